@@ -1,0 +1,61 @@
+"""A set of voxels: a lesion, an expert's outline, the part where they disagree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from SEACLib.errors import SEACError
+from SEACLib.geometry import Box, Grid, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Voxels of ``grid``, stored as the array ``inside`` that fills ``box``, so that its cost is not the exam's."""
+
+    grid: Grid
+    box: Box
+    inside: Mask
+
+    @staticmethod
+    def from_mask(mask: ArrayLike, grid: Grid) -> Region:
+        """From the non-zero voxels of an array on the whole grid."""
+        inside = np.asarray(mask, bool)
+        if inside.shape != grid.shape:
+            raise SEACError(f"The mask has {inside.shape[::-1]} voxels and the image {grid.size}. Resample the mask.")
+        return Region(grid, grid.box, inside).trimmed()
+
+    @cached_property
+    def mask(self) -> Mask:
+        """A bool array, (k, j, i), on the whole grid."""
+        return self.on(self.grid.box)
+
+    @property
+    def voxel_count(self) -> int:
+        return int(np.count_nonzero(self.inside))
+
+    @property
+    def volume_ml(self) -> float:
+        return self.voxel_count * self.grid.voxel_ml
+
+    def on(self, box: Box) -> Mask:
+        """A new bool array that fills any box of the same grid."""
+        mask = np.zeros(box.shape, bool)
+        shared = self.box & box
+        if not shared.is_empty:
+            mask[shared.within(box).slices] = self.inside[shared.within(self.box).slices]
+        return mask
+
+    def trimmed(self) -> Region:
+        """The same voxels in the smallest box."""
+        tight = Box.bounding(self.inside)
+        return Region(self.grid, tight.shifted(self.box.start), self.inside[tight.slices].copy())
+
+    def largest_slice(self) -> int:
+        """The k of the slice that holds most voxels."""
+        if not self.inside.any():
+            raise SEACError("The outline is empty. Outline a lesion first.")
+        return self.box.start[2] + int(np.count_nonzero(self.inside, axis=(1, 2)).argmax())

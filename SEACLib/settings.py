@@ -1,0 +1,69 @@
+"""The one settings object of the library, the command line and the panel."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from SEACLib.errors import SEACError
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {"alpha": 0.4, "beta": 6.4, "single_slice": True},
+}
+REPRESENTATIONS = ("spectral", "pca", "fcm", "peak")
+WEIGHT_GRID = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8)
+"""The values of α and of β that the paper tried."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to outline. Build one with `from_preset`, change it with `dataclasses.replace`.
+
+    Attributes:
+        preset: The method: "default", or "paper" for the published one.
+        representation: What the contour sees: the spectral embedding, principal components, fuzzy c-means
+            memberships or the phase of peak enhancement.
+        alpha: Weight of the region term. Raising it makes the outline follow each voxel's curve more closely.
+        beta: Weight of the boundary term. Raising it gives a smoother outline that keeps to strong edges.
+        zeta: Weight of the term that keeps the paper's level set regular. It acts in that preset only.
+        sigma: Width of the embedding's kernel, in RMS spreads of the curves.
+        single_slice: Outline the clicked slice k alone. The paper preset always does.
+        max_window_mm: The window around the click grows to at most this width.
+        bias_correction: Remove the bias field (N4) first.
+        motion_correction: Align the phases around the click first.
+    """
+
+    preset: str = "default"
+    representation: str = "spectral"
+    alpha: float = 1.6
+    beta: float = 1.6
+    zeta: float = 1.0
+    sigma: float = 1.5
+    single_slice: bool = False
+    max_window_mm: float = 200.0
+    bias_correction: bool = False
+    motion_correction: bool = False
+
+    def __post_init__(self) -> None:
+        for name, choices in (("preset", tuple(PRESETS)), ("representation", REPRESENTATIONS)):
+            if getattr(self, name) not in choices:
+                raise SEACError(f"There is no {name} {getattr(self, name)!r}. Choose one of {', '.join(choices)}.")
+        for name, (low, high) in LIMITS.items():
+            value = getattr(self, name)
+            if not (math.isfinite(value) and low <= value <= high):
+                raise SEACError(f"{name} is {value}. Give a number from {low:g} to {high:g}.")
+        if self.alpha == self.beta == 0:
+            raise SEACError("alpha and beta are both 0, so nothing moves the contour. Raise one of them.")
+        if self.preset == "paper":
+            object.__setattr__(self, "single_slice", True)
+
+    @classmethod
+    def from_preset(cls, preset: str = "default", **changes: Any) -> Settings:
+        """A preset with its own weights, and any fields changed."""
+        return cls(preset=preset, **PRESETS.get(preset, {}) | changes)
+
+
+LIMITS = {"alpha": (0, 100), "beta": (0, 100), "zeta": (0, 10), "sigma": (0.1, 10), "max_window_mm": (20, 500)}
+"""The least and greatest value of each numeric setting."""
