@@ -1,0 +1,54 @@
+"""The spectral embedding of the time curves (Eq. 1), without the matrix of all pairs of voxels."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from SEACLib.geometry import Floats
+from SEACLib.representations.landmarks import landmarks
+
+DIMENSIONS = 3
+BLOCK = 2048
+"""Voxels that are extended at a time, so that their affinities stay in the processor's cache."""
+LEAST_EXPONENT = -60.0
+"""Affinities stop here, before float32 turns denormal: even an outlier is tied to the rest."""
+
+
+def spectral_embedding(curves: Floats, sigma: float) -> Floats:
+    """The three eigenvectors after the constant one of ``(D − W) v = λ D v``, shaped (3, voxel).
+
+    ``W = exp(−d² / σ²)`` for curves (phase, voxel) that are d apart, where σ is ``sigma`` times their RMS spread.
+    Raising ``sigma`` tends towards principal components; lowering it lets outliers take over an eigenvector.
+    Each eigenvector is scaled by 1 − λ, so that Euclidean distance is the diffusion distance.
+    """
+    centred = curves - curves.mean(axis=1, keepdims=True, dtype=float).astype(np.float32)
+    spread = np.sqrt(np.square(centred).sum(dtype=float) / curves.shape[1])
+    centred /= np.float32(sigma * spread or 1)
+    points, shares = landmarks(centred)
+    return _extend(centred, points, shares, _eigenvectors(points, shares))
+
+
+def _eigenvectors(points: Floats, shares: Floats) -> Floats:
+    """Eq. 1 for voxels that each have their landmark's curve; shaped (3, landmark), signed to rise with the signal."""
+    affinity = np.exp(np.maximum(-cdist(points.T, points.T, "sqeuclidean"), LEAST_EXPONENT)) * np.outer(shares, shares)
+    degree = affinity.sum(axis=1)
+    root = np.sqrt(degree / degree.sum())
+    # Taking the constant eigenvector out keeps it from mixing with others where the graph nearly falls apart.
+    _, vectors = np.linalg.eigh(affinity / np.sqrt(np.outer(degree, degree)) - np.outer(root, root))
+    count = min(DIMENSIONS, len(shares) - 1)
+    leading = np.zeros((DIMENSIONS, len(shares)))
+    leading[:count] = vectors[:, ::-1][:, :count].T / root
+    return leading * np.where(leading @ (degree * points.sum(axis=0)) < 0, -1, 1)[:, None]
+
+
+def _extend(curves: Floats, points: Floats, shares: Floats, vectors: Floats) -> Floats:
+    """Nyström's extension: a voxel's value is the affinity-weighted mean of the landmarks'."""
+    # −d² of all pairs is one matrix product, of [2p, −|p|², −1] and [x, 1, |x|²].
+    left = np.vstack([2 * points, -np.square(points).sum(axis=0), -np.ones_like(shares)]).T.astype(np.float32)
+    right = np.vstack([curves, np.ones_like(curves[0]), np.einsum("pv,pv->v", curves, curves)])
+    weighted = np.vstack([vectors * shares, shares]).astype(np.float32)
+    sums = np.empty((DIMENSIONS + 1, curves.shape[1]), np.float32)
+    for start in range(0, curves.shape[1], BLOCK):
+        affinity = left @ right[:, start : start + BLOCK]
+        np.exp(np.maximum(affinity, np.float32(LEAST_EXPONENT), out=affinity), out=affinity)
+        sums[:, start : start + BLOCK] = weighted @ affinity
+    return sums[:-1] / sums[-1]
