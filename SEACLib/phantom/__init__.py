@@ -1,0 +1,10 @@
+"""Generated breast exams whose lesions are known exactly, for the demo, tests and benchmarks.
+
+exam = make_exam(LesionSpec(shape="rim", diameter_mm=30), spacing=(0.7, 0.7, 3))
+lesion = SEACLib.segment(exam.series, [exam.click])  # to be compared with exam.truth
+"""
+
+from SEACLib.phantom.exam import Exam, demo_exam, make_exam
+from SEACLib.phantom.lesions import LesionSpec
+
+__all__ = ["Exam", "LesionSpec", "demo_exam", "make_exam"]

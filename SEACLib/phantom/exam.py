@@ -1,0 +1,155 @@
+"""Puts anatomy and lesions together, and scans them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from SEACLib.geometry import Floats, Grid, Index, Vector, as_index, as_vector
+from SEACLib.phantom import anatomy
+from SEACLib.phantom.kinetics import phase_times
+from SEACLib.phantom.lesions import DrawnLesion, LesionSpec
+from SEACLib.phantom.space import Space
+from SEACLib.region import Region
+from SEACLib.series import Series
+
+_TOUCHING_VESSEL_MM = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Exam:
+    """A generated exam and its known answer, which lies where the first phase shows it.
+
+    Attributes:
+        truths: The voxels of each lesion.
+        clicks: A voxel (i, j, k) in the middle of each lesion.
+        vessels: The voxels outside the lesions that are at least half vessel.
+        shifts_mm: How far the patient has moved at each phase, shaped (phase, 3), in LPS.
+    """
+
+    series: Series
+    truths: tuple[Region, ...]
+    clicks: tuple[Index, ...]
+    vessels: Region
+    shifts_mm: Floats
+
+    @property
+    def truth(self) -> Region:
+        """The first lesion."""
+        return self.truths[0]
+
+    @property
+    def click(self) -> Index:
+        return self.clicks[0]
+
+
+def make_exam(
+    lesion: LesionSpec | Sequence[LesionSpec] = LesionSpec(),  # noqa: B008 - it is frozen
+    *,
+    spacing: Vector = (0.9, 0.9, 1.5),
+    phases: int = 5,
+    surround_mm: float | None = 18.0,
+    density: float = 0.5,
+    background: float = 0.3,
+    fat_suppression: bool = True,
+    noise: float = 0.05,
+    bias: float = 0.15,
+    motion_mm: float = 0.0,
+    seed: int = 0,
+) -> Exam:
+    """Generate an axial T1-weighted DCE exam of one breast. The same arguments give the same exam.
+
+    Args:
+        lesion: One lesion or several.
+        phases: One before contrast, the others up to 450 s after it.
+        surround_mm: The field of view reaches this far beyond the lesions. None shows the whole breast.
+        density: The share of glandular tissue in the middle of the breast, between 0 and 1.
+        background: Enhancement of glandular tissue at 90 s, in the units of a lesion's. It goes on rising.
+        noise: Deviation of the Rician noise, relative to glandular tissue before contrast.
+        bias: Relative change of the coil's sensitivity over 50 mm.
+        motion_mm: Every phase after the first is shifted by a half to the whole of this, each its own way.
+        seed: Chooses the anatomy, the lesions' details and the noise.
+    """
+    specs = [lesion] if isinstance(lesion, LesionSpec) else list(lesion)
+    space = Space(_field_of_view(specs, spacing, surround_mm), seed)
+    tissue = anatomy.breast_tissue(space, density=density, background=background, fat_suppression=fat_suppression)
+    vessels = _vessels(space, specs)
+    tissue.cover(vessels, anatomy.GLAND_SIGNAL, blood=2.0)
+    drawn = [DrawnLesion(spec, space, number) for number, spec in enumerate(specs)]
+
+    times, shifts, sensitivity = phase_times(phases), _shifts(space, phases, motion_mm), _sensitivity(space, bias)
+    random = space.random("noise")
+    images = []
+    for time, shift in zip(times, shifts, strict=True):
+        image = tissue.signal(time)
+        for each in drawn:
+            each.paint(image, time)
+        if shift.any():
+            image = ndimage.shift(image, (shift / spacing)[::-1], mode="nearest")
+        images.append(_scan(image * sensitivity, noise * anatomy.GLAND_SIGNAL, random))
+
+    for each in drawn:
+        vessels[each.truth.box.slices][each.truth.inside] = 0
+    return Exam(
+        Series(tuple(images), space.grid, tuple(times), "generated", description="Generated exam"),
+        tuple(each.truth for each in drawn),
+        tuple(each.click for each in drawn),
+        Region.from_mask(vessels >= 0.5, space.grid),
+        shifts,
+    )
+
+
+def demo_exam() -> Exam:
+    """A whole breast with a lobulated mass that washes out."""
+    lesion = LesionSpec("spiculated", 21, enhancement=1.7, offset_mm=(-16, 2, 4))
+    return make_exam(lesion, spacing=(0.8, 0.8, 1.6), phases=6, surround_mm=None, seed=1)
+
+
+def _field_of_view(specs: list[LesionSpec], spacing: Vector, surround_mm: float | None) -> Grid:
+    corners = anatomy.WHOLE_BREAST
+    if surround_mm is not None:
+        corners = np.array([spec.centre + side * (spec.radius_mm + surround_mm) for spec in specs for side in (-1, 1)])
+    first, last = np.floor(corners.min(axis=0) / spacing), np.ceil(corners.max(axis=0) / spacing)
+    return Grid(as_index(last - first + 1), spacing, as_vector(first * spacing))
+
+
+def _vessels(space: Space, specs: list[LesionSpec]) -> Floats:
+    """The share of each voxel that is blood. Vessels keep clear of the lesions, but for those asked to touch."""
+    paths = anatomy.vessel_paths(space)
+    for spec in specs:
+        paths = [spec.displace(path) for path in paths]
+    radii = [
+        np.interp(np.linspace(0, 1, len(path)), (0, 0.15, 1), (0, calibre, 0.25 * calibre))
+        * (anatomy.skin_depth(*path.T) > anatomy.SKIN_MM)
+        for path, calibre in zip(paths, np.geomspace(1.5, 0.5, len(paths)), strict=True)
+    ]
+    for spec in specs:
+        if spec.touching == "vessel":
+            paths.append(spec.touching_vessel(_TOUCHING_VESSEL_MM))
+            radii.append(np.full(len(paths[-1]), _TOUCHING_VESSEL_MM))
+    return space.tubes(paths, radii)
+
+
+def _shifts(space: Space, phases: int, motion_mm: float) -> Floats:
+    random = space.random("motion")
+    ways = random.normal(size=(phases, 3))
+    lengths = np.r_[0, random.uniform(0.5, 1, phases - 1)] * motion_mm
+    return ways * (lengths / np.linalg.norm(ways, axis=1))[:, None]
+
+
+def _sensitivity(space: Space, bias: float) -> Floats:
+    """Greatest near the coil, in front and to the side."""
+    x, y, z = space.coordinates(anatomy.CENTRE)
+    return np.exp(bias * (-0.6 * x / 50 - 0.8 * y / 50 - 0.3 * (z / 50) ** 2))
+
+
+def _scan(image: Floats, deviation: float, random: np.random.Generator) -> NDArray[Any]:
+    """The magnitude image that a scanner would store: blurred in the slice, and with noise."""
+    real, imaginary = random.standard_normal((2, *image.shape), np.float32) * deviation
+    real += ndimage.gaussian_filter(image, 0.55, axes=(1, 2), radius=1)
+    return np.rint(np.sqrt(real**2 + imaginary**2)).astype(np.int16)
