@@ -1,0 +1,37 @@
+"""What a radiologist reads from an exam and an outline: maps, sizes, shape and kinetics."""
+
+from SEACLib.measurement.enhancement import CURVE_COLOURS, CurveType, early_phase, has_late_phase
+from SEACLib.measurement.kinetics import Curve, Kinetics, functional_tumour
+from SEACLib.measurement.maps import (
+    curve_types,
+    display_range,
+    percent_enhancement,
+    signal_enhancement_ratio,
+    subtraction,
+    subtraction_mip,
+)
+from SEACLib.measurement.measurements import Measurements, measure
+from SEACLib.measurement.shape import MIN_SHAPE_PIXELS, SHAPE_FEATURES, shape_features
+from SEACLib.measurement.size import Size
+
+__all__ = [
+    "CURVE_COLOURS",
+    "MIN_SHAPE_PIXELS",
+    "SHAPE_FEATURES",
+    "Curve",
+    "CurveType",
+    "Kinetics",
+    "Measurements",
+    "Size",
+    "curve_types",
+    "display_range",
+    "early_phase",
+    "functional_tumour",
+    "has_late_phase",
+    "measure",
+    "percent_enhancement",
+    "shape_features",
+    "signal_enhancement_ratio",
+    "subtraction",
+    "subtraction_mip",
+]

@@ -1,0 +1,80 @@
+"""Images that help to find a lesion.
+
+Each is a (k, j, i) array that fills ``box``, by default the whole grid, and is 0 wherever it is undefined.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from SEACLib.errors import SEACError
+from SEACLib.geometry import Box, Floats
+from SEACLib.measurement.enhancement import TimePoints, baseline, early_phase, has_late_phase
+from SEACLib.series import Series
+
+AIR_SHARE = 0.1
+"""Early signal under this share of the exam's bright tissue is noise, whose ratios would fill a map with speckle."""
+SER_MIN_PERCENT = 30.0
+
+
+def subtraction(series: Series, box: Box | None = None, phase: int | None = None) -> Floats:
+    """A phase, by default the early one, minus the baseline."""
+    early = early_phase(series)
+    phases = series.cropped(box or series.grid.box).phases
+    return np.nan_to_num(phases[early if phase is None else phase] - baseline(series, phases), copy=False)
+
+
+def subtraction_mip(series: Series, box: Box | None = None, axis: int = 0) -> Floats:
+    """The subtraction's maximum along an array axis, by default through the slices. That axis has length 1."""
+    return subtraction(series, box).max(axis=axis, keepdims=True)
+
+
+def percent_enhancement(series: Series, box: Box | None = None) -> Floats:
+    """The early phase's rise over the baseline, in percent."""
+    return _in_tissue(series, box, lambda points: points.percent_enhancement, np.float32)
+
+
+def signal_enhancement_ratio(series: Series, box: Box | None = None) -> Floats:
+    """Early over late enhancement, where the early one is at least 30 %. Above 1, the signal falls."""
+    _need_late_phase(series)
+    return _in_tissue(
+        series, box, lambda points: points.ser * (points.percent_enhancement >= SER_MIN_PERCENT), np.float32
+    )
+
+
+def curve_types(series: Series, box: Box | None = None) -> NDArray[np.uint8]:
+    """The 3TP map: each voxel's `CurveType`."""
+    _need_late_phase(series)
+    return _in_tissue(series, box, lambda points: points.curve_types, np.uint8)
+
+
+def display_range(image: NDArray) -> tuple[float, float]:
+    """The values to show as black and as white: 0, and all but the brightest thousandth of the positive ones."""
+    sample = _sample(image)
+    positive = sample[sample > 0]
+    return 0.0, float(np.percentile(positive, 99.9)) if positive.size else 1.0
+
+
+def _in_tissue(series: Series, box: Box | None, rule: Callable[[TimePoints], NDArray], dtype: DTypeLike) -> NDArray:
+    """Apply a rule slice by slice, so that a whole exam takes no more memory than its map."""
+    air = AIR_SHARE * display_range(series.phases[early_phase(series)])[1]
+    part = series.cropped(box or series.grid.box)
+    image = np.zeros(part.grid.shape, dtype)
+    for k, plane in enumerate(image):
+        points = TimePoints.of(series, [phase[k] for phase in part.phases])
+        values = rule(points)
+        np.copyto(plane, values, where=(points.early > air) & np.isfinite(values))
+    return image
+
+
+def _sample(image: NDArray) -> NDArray:
+    """Evenly spaced voxels, at most 96 along an axis."""
+    return image[tuple(slice(None, None, -(-length // 96)) for length in image.shape)]
+
+
+def _need_late_phase(series: Series) -> None:
+    if not has_late_phase(series):
+        raise SEACError("This map needs two phases after contrast. Load a dynamic series with a late phase.")

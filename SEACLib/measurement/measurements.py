@@ -1,0 +1,45 @@
+"""Everything that is measured of one outline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from SEACLib.errors import SEACError
+from SEACLib.measurement.kinetics import Kinetics, measure_kinetics
+from SEACLib.measurement.shape import shape_features
+from SEACLib.measurement.size import Size, measure_size, side
+from SEACLib.region import Region
+from SEACLib.series import Series
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """Size, shape and signal of a lesion.
+
+    Attributes:
+        side: "left", "right", or None where the image does not tell.
+        shape: The six `shape_features` of the largest slice.
+        mean_curve: The mean signal in each phase or contrast.
+        kinetics: None for contrasts, of which no enhancement is assumed.
+    """
+
+    size: Size
+    side: str | None
+    shape: dict[str, float]
+    mean_curve: tuple[float, ...]
+    kinetics: Kinetics | None
+
+
+def measure(series: Series, region: Region) -> Measurements:
+    """Measure any outline on the series' grid, whether computed or drawn by hand. It must not be empty."""
+    if not series.grid.matches(region.grid):
+        raise SEACError("The outline is not on the exam's grid. Resample it first.")
+    region = region.trimmed()
+    size = measure_size(region)
+    return Measurements(
+        size=size,
+        side=side(series.grid, size.centre_lps),
+        shape=shape_features(region),
+        mean_curve=tuple(series.curves(region.box)[:, region.inside].mean(axis=1, dtype=float).tolist()),
+        kinetics=measure_kinetics(series, region) if series.dynamic else None,
+    )
