@@ -1,0 +1,37 @@
+"""The arguments that name an exam, shared by the commands that read one."""
+
+import argparse
+
+from tqdm import tqdm
+
+from SEACLib.io import adjust_series, read_series
+from SEACLib.series import Series
+
+
+def add_series_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "series",
+        nargs="+",
+        metavar="SERIES",
+        help="a DICOM folder, a 4D NIfTI, NRRD, MetaImage or Analyze file, a file for each phase, or their folder",
+    )
+    exam = parser.add_argument_group("exam", "Phases are counted from 0, as 'seac info' shows them without options.")
+    exam.add_argument(
+        "--choose",
+        metavar="NAME",
+        help="which series, if there are several: a part of its name, or DICOM series numbers such as 5,6,7 or 5-7",
+    )
+    exam.add_argument("--contrasts", action="store_true", help="read contrasts such as T2, DWI and ADC, not phases")
+    exam.add_argument("--times", nargs="+", type=float, metavar="SECONDS", help="set the time of each phase")
+    exam.add_argument("--leave-out", nargs="+", type=int, default=[], metavar="PHASE", help="drop these phases")
+    exam.add_argument("--last-pre-contrast", type=int, metavar="PHASE", help="the last phase before the injection")
+
+
+def load_series(args: argparse.Namespace) -> Series:
+    """Read the exam that the arguments name. A terminal shows progress if it takes over a second."""
+    with tqdm(total=1.0, bar_format="Reading {percentage:3.0f}% {bar}", delay=1, leave=False, disable=None) as bar:
+        series = read_series(
+            args.series, choose=args.choose, contrasts=args.contrasts, progress=lambda done: bar.update(done - bar.n)
+        )
+    pre_contrast = None if args.last_pre_contrast is None else args.last_pre_contrast + 1
+    return adjust_series(series, times_s=args.times, leave_out=args.leave_out, pre_contrast=pre_contrast)

@@ -1,0 +1,68 @@
+"""Clicks from Slicer's markups files."""
+
+from __future__ import annotations
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from SEACLib.errors import SEACError
+from SEACLib.geometry import Vector, as_vector, flip_ras
+from SEACLib.io.checks import check_exists
+from SEACLib.io.names import words
+
+_EXCLUDING = {"exclude", "excluded", "background", "outside", "negative"}
+_SYSTEMS = {"0": "RAS", "RAS": "RAS", "1": "LPS", "LPS": "LPS"}
+_MILLIMETRES = {"mm": 1.0, "um": 0.001}
+_FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
+
+
+def read_points(path: str | Path) -> tuple[list[Vector], list[Vector]]:
+    """The LPS positions to include and to exclude, from a .mrk.json or .fcsv file.
+
+    A point is excluded if its label says so: 'exclude', 'background', 'outside' or 'negative'.
+    """
+    path = Path(path)
+    check_exists(path)
+    parse = {".json": _markups_points, ".fcsv": _fcsv_points}.get(path.suffix.lower())
+    if parse is None:
+        raise SEACError(f"{path.name} is not a markups file. Save the points from Slicer as .mrk.json or .fcsv.")
+    try:
+        points = list(parse(path.read_text(encoding="utf-8-sig", errors="replace")))
+    except (ValueError, LookupError, TypeError, AttributeError, csv.Error) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise SEACError(f"Cannot read the points in {path.name}: {cause}.\nSave them again from Slicer.") from error
+    include = [position for label, position in points if _EXCLUDING.isdisjoint(words(label))]
+    if not include:
+        raise SEACError(f"{path.name} holds no point to include. Place one inside the lesion.")
+    return include, [position for label, position in points if not _EXCLUDING.isdisjoint(words(label))]
+
+
+def _markups_points(text: str) -> Iterator[tuple[str, Vector]]:
+    for markup in json.loads(text)["markups"]:
+        unit = markup.get("coordinateUnits", "mm")
+        scale = _MILLIMETRES[unit if isinstance(unit, str) else unit[0]]
+        for point in markup.get("controlPoints", []):
+            if point.get("positionStatus", "defined") == "defined":
+                position = [float(value) * scale for value in point["position"]]
+                yield point.get("label") or "", _lps(position, markup.get("coordinateSystem", "LPS"))
+
+
+def _fcsv_points(text: str) -> Iterator[tuple[str, Vector]]:
+    header = {key.lower(): value for key, value in re.findall(r"(?m)^#\s*(\w+)\s*=\s*(.*?)[,\s]*$", text)}
+    columns = [name.strip().lower() for name in header.get("columns", _FCSV_COLUMNS).split(",")]
+    for row in csv.reader(line for line in text.splitlines() if line.strip(", \t") and not line.startswith("#")):
+        cells = dict(zip(columns, row, strict=False))
+        status = row[len(columns) : len(columns) + 1]  # Slicer 5 adds it without naming it; 2 is a placed point
+        if status in ([], [""], ["2"]):
+            position = [float(cells[axis]) for axis in "xyz"]
+            yield cells.get("label", ""), _lps(position, header["coordinatesystem"])
+
+
+def _lps(position: list[float], system: str) -> Vector:
+    if len(position) != 3 or not all(map(math.isfinite, position)):
+        raise ValueError(f"{position} is not a position")
+    return flip_ras(position) if _SYSTEMS[system.strip().upper()] == "RAS" else as_vector(position)
