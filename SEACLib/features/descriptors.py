@@ -1,0 +1,110 @@
+"""All descriptors of a lesion."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.polynomial import polyfit
+
+from SEACLib.features.catalogue import (
+    COEFFICIENTS,
+    COLUMNS,
+    NOTES_COLUMN,
+    SLICES_COLUMN,
+    WASHOUT_COLUMN,
+    cubic_columns,
+)
+from SEACLib.features.neighbourhood import Neighbourhood, NoTextureError, analysed_part
+from SEACLib.features.operators import BANKS, OPERATORS
+from SEACLib.geometry import Floats
+from SEACLib.measurement import MIN_SHAPE_PIXELS, SHAPE_FEATURES, CurveType, has_late_phase, shape_features
+from SEACLib.measurement.enhancement import TimePoints
+from SEACLib.region import Region
+from SEACLib.series import Series
+
+
+@dataclass(frozen=True)
+class Descriptors:
+    """What `describe` found.
+
+    Attributes:
+        values: A number or NaN for each of `COLUMNS`, and for the 3TP rule's share of washout.
+        reasons: Why a value is NaN, for each that is.
+    """
+
+    values: dict[str, float]
+    reasons: dict[str, str]
+    all_slices: bool
+
+    @property
+    def notes(self) -> str:
+        """Each reason once."""
+        return " ".join(dict.fromkeys(self.reasons.values()))
+
+    def row(self) -> dict[str, float | str | None]:
+        """The cells of a table."""
+        numbers = {column: None if column in self.reasons else value for column, value in self.values.items()}
+        return {SLICES_COLUMN: "all" if self.all_slices else "largest", NOTES_COLUMN: self.notes} | numbers
+
+
+def describe(series: Series, region: Region, *, all_slices: bool = False) -> Descriptors:
+    """The descriptors of the region's largest slice, as published, or of all its slices."""
+    lesion = analysed_part(series, region, all_slices)
+    found = _shape(lesion)
+    try:
+        found |= _texture(Neighbourhood(series, lesion))
+    except NoTextureError as error:
+        reason = str(error)
+    else:
+        reason = "Too few phases: t² and washout need two after contrast, and t³ needs three."
+        if has_late_phase(series):
+            found[WASHOUT_COLUMN] = _washout_share(series, lesion)
+
+    values = {column: float(found.get(column, math.nan)) for column in (*COLUMNS, WASHOUT_COLUMN)}
+    shapeless = f"No slice has {MIN_SHAPE_PIXELS} connected pixels, too few for shape."
+    missing = (column for column in values if column not in found)
+    reasons = {column: shapeless if column.startswith("shape_") else reason for column in missing}
+    return Descriptors(values, reasons, all_slices)
+
+
+def _shape(lesion: Region) -> dict[str, float]:
+    """The mean over the slices that have a shape, weighted by area."""
+    areas = np.count_nonzero(lesion.inside, axis=(1, 2))
+    shapes = np.array([list(shape_features(lesion, lesion.box.start[2] + k).values()) for k in range(len(areas))])
+    usable = ~np.isnan(shapes).any(axis=1)
+    if not usable.any():
+        return {}
+    means = np.average(shapes[usable], axis=0, weights=areas[usable])
+    return {f"shape_{name}": mean for name, mean in zip(SHAPE_FEATURES, means, strict=True)}
+
+
+def _texture(around: Neighbourhood) -> dict[str, float]:
+    peak = 1 + around.signal[1:].argmax()
+    found = _fit("signal", around.times, around.signal)
+    for name, curve in _kinetic_curves(around).items():
+        found |= {f"pre_{name}": curve[0], f"peak_{name}": curve[peak]} | _fit(f"kinetic_{name}", around.times, curve)
+    return found
+
+
+def _kinetic_curves(around: Neighbourhood) -> dict[str, Floats]:
+    """Each operator's mean over the lesion's pixels, in each phase."""
+    sums = {name: np.zeros(len(around.times)) for name in OPERATORS}
+    for _, images, inside in around.slices():
+        for bank in BANKS:
+            for name, values in bank(images).items():
+                sums[name] += values[:, inside].sum(axis=1)
+    count = np.count_nonzero(around.inside)
+    return {name: total / count for name, total in sums.items()}
+
+
+def _fit(name: str, times: Floats, curve: Floats) -> dict[str, float]:
+    """A cubic's coefficients, or as many of them as the phases fix."""
+    degree = min(COEFFICIENTS, len(times)) - 1
+    return dict(zip(cubic_columns(name), polyfit(times, curve, degree), strict=False))
+
+
+def _washout_share(series: Series, lesion: Region) -> float:
+    types = TimePoints.of(series, series.curves(lesion.box)[:, lesion.inside]).curve_types
+    return float(np.mean(types == CurveType.WASHOUT))

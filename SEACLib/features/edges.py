@@ -1,0 +1,22 @@
+"""The three Kirsch and four Sobel operators."""
+
+import numpy as np
+from scipy import ndimage
+
+from SEACLib.geometry import Floats
+
+KERNELS = {
+    "kirsch_x": [[-3, -3, 5], [-3, 0, 5], [-3, -3, 5]],
+    "kirsch_y": [[-3, -3, -3], [-3, 0, -3], [5, 5, 5]],
+    "kirsch_xy": [[-3, -3, -3], [-3, 0, 5], [-3, 5, 5]],
+    "sobel_x": [[-1, 0, 1], [-2, 0, 2], [-1, 0, 1]],
+    "sobel_y": [[-1, -2, -1], [0, 0, 0], [1, 2, 1]],
+    "sobel_xy": [[-2, -1, 0], [-1, 0, 1], [0, 1, 2]],
+    "sobel_yx": [[0, -1, -2], [1, 0, -1], [2, 1, 0]],
+}
+"""Weights of a pixel's neighbours, [y][x]."""
+
+
+def edge_maps(images: Floats) -> dict[str, Floats]:
+    """The signed responses of (phase, y, x) images."""
+    return {name: ndimage.correlate(images, np.array([kernel]), mode="nearest") for name, kernel in KERNELS.items()}
