@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from itertools import count
 
 PRE_CONTRAST = frozenset({"pre", "precontrast", "precon", "pregad", "baseline", "native", "nativ"})
 POST_CONTRAST = frozenset({"post", "postcontrast", "postcon", "postgad", "pass"})
@@ -20,3 +22,12 @@ def words(name: str) -> list[str]:
 def natural_key(name: str) -> list[str | int]:
     """Sorts 'phase2' before 'phase10'."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.casefold())]
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Equal names become 'Tumour', 'Tumour (2)' and so on."""
+    taken: list[str] = []
+    for name in names:
+        variants = (name if number == 1 else f"{name} ({number})" for number in count(1))
+        taken.append(next(variant for variant in variants if variant not in taken))
+    return taken

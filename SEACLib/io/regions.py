@@ -15,8 +15,9 @@ from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid, Vector
 from SEACLib.io.checks import AmbiguousSegmentError, check_exists
 from SEACLib.io.images import ImageFile, image_suffix, write_image
+from SEACLib.io.names import distinct
 from SEACLib.io.resampling import resample_region
-from SEACLib.io.segments import CATEGORY, COLOUR, TYPE, Segments, distinct_names, label_values
+from SEACLib.io.segments import CATEGORY, COLOUR, TYPE, Segments, label_values
 from SEACLib.region import Region
 
 
@@ -34,7 +35,7 @@ def read_region(path: str | Path, grid: Grid | None = None, *, segment: str | No
         from SEACLib.io.dicom.outlines import read_segments
 
         segments = read_segments(path, grid)
-    region = _pick(distinct_names(segments), segment, path)()
+    region = _pick(segments, segment, path)()
     if grid is None:
         return region
     placed = resample_region(region, grid)
@@ -67,7 +68,8 @@ def write_region(region: Region, path: str | Path, *, name: str = "Lesion", colo
     write_image(region.on(region.grid.box).view(np.uint8), region.grid, path, fields=fields)
 
 
-def _pick(segments: dict[str, Callable[[], Region]], wanted: str | None, path: Path) -> Callable[[], Region]:
+def _pick(found: Segments, wanted: str | None, path: Path) -> Callable[[], Region]:
+    segments = dict(zip(distinct(name for name, _ in found), (build for _, build in found), strict=True))
     if not segments:
         raise SEACError(f"{path.name} holds no segment. Check that it is the right file.")
     if wanted is None:

@@ -20,18 +20,6 @@ TYPE = ("SCT", "4147007", "Mass")
 _MOST_LABELS = 32
 
 
-def distinct_names(segments: Segments) -> dict[str, Callable[[], Region]]:
-    """Segments of the same name become 'Tumour', 'Tumour (2)' and so on."""
-    named: dict[str, Callable[[], Region]] = {}
-    for name, build in segments:
-        unique, number = name, 1
-        while unique in named:
-            number += 1
-            unique = f"{name} ({number})"
-        named[unique] = build
-    return named
-
-
 def label_values(volume: NDArray[Any]) -> list[float] | None:
     """The values of a labelmap other than 0 and NaN, or None if there are so many that it is an image."""
     values: set[float] = set()

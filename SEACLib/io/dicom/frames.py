@@ -1,0 +1,157 @@
+"""One slice at one time, from a classic file or an enhanced one."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pydicom
+
+from SEACLib.geometry import Floats, Grid, Vector, as_vector
+from SEACLib.io.checks import damaged
+from SEACLib.io.dicom.header import Header, parsing, read_dataset
+from SEACLib.io.dicom.kinds import Kind
+from SEACLib.io.dicom.pixels import PixelFile
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A slice's pixels and axes. ``size`` and ``spacing`` are along (i, j)."""
+
+    size: tuple[int, int]
+    spacing: tuple[float, ...]
+    orientation: tuple[float, ...]
+
+    @classmethod
+    def of(cls, header: Header) -> Plane:
+        size = int(header.number("Columns")), int(header.number("Rows"))
+        return cls(size, header.numbers("PixelSpacing")[::-1], header.numbers("ImageOrientationPatient"))
+
+    @property
+    def normal(self) -> Floats:
+        normal = np.cross(self.orientation[:3], self.orientation[3:])
+        return normal / np.linalg.norm(normal)
+
+    def is_parallel(self, other: Plane) -> bool:
+        return math.dist(self.orientation, other.orientation) < 0.01
+
+    def matches(self, other: Plane) -> bool:
+        return self.size == other.size and math.dist(self.spacing, other.spacing) < 1e-3 and self.is_parallel(other)
+
+    def grid(self, origin: Vector, step: float, slices: int) -> Grid:
+        axes = np.array([self.orientation[:3], self.orientation[3:], self.normal])
+        direction = (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T
+        return Grid((*self.size, slices), as_vector((*self.spacing, step)), origin, tuple(direction.ravel()))
+
+
+@dataclass(frozen=True)
+class SeriesInfo:
+    patient: str
+    study: str
+    date: str
+    uid: str
+    number: int
+    description: str
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Frame ``index`` of a file.
+
+    Attributes:
+        stamps: Whatever may order it in time, by DICOM keyword: counters, and clocks in seconds. NaN where absent.
+        declared_phases: How many phases the scanner says that there are, or 0.
+        scaling: The slope and intercept that turn stored values into signal.
+    """
+
+    file: PixelFile
+    index: int
+    uid: str
+    series: SeriesInfo
+    kind: Kind
+    plane: Plane
+    position: Vector
+    thickness: float
+    stamps: Mapping[str, float]
+    declared_phases: int
+    scaling: tuple[float, float]
+
+
+def read_frames(path: Path) -> list[Frame]:
+    """The frames of an image that has a place in the patient; none of a report, outline or screenshot."""
+    with parsing(path):
+        dataset = read_dataset(path)
+        if "PixelData" not in dataset:
+            if _should_have_pixels(dataset):
+                raise damaged(path)
+            return []
+        headers = Header.of_frames(dataset)
+        first = headers[0]
+        if first.text("Modality") in ("SEG", "RTDOSE") or first.number("SamplesPerPixel", default=1) != 1:
+            return []
+        file = PixelFile.of(path, dataset, first)
+        if file.frames != len(headers):
+            return []
+        return [_frame(file, index, header) for index, header in enumerate(headers) if _is_placed(header)]
+
+
+def _should_have_pixels(dataset: pydicom.FileDataset) -> bool:
+    sop_class = dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.get("SOPClassUID")
+    return bool(sop_class and "Image Storage" in sop_class.name)
+
+
+def _is_placed(header: Header) -> bool:
+    position, axes, spacing = map(header.numbers, ("ImagePositionPatient", "ImageOrientationPatient", "PixelSpacing"))
+    complete = (len(position), len(axes), len(spacing)) == (3, 6, 2)
+    return complete and math.isfinite(sum(position + axes + spacing)) and any(axes[:3]) and any(axes[3:])
+
+
+def _frame(file: PixelFile, index: int, header: Header) -> Frame:
+    series = SeriesInfo(
+        header.text("PatientID", "PatientName"),
+        header.text("StudyInstanceUID"),
+        header.text("StudyDate"),
+        header.text("SeriesInstanceUID"),
+        int(header.number("SeriesNumber", default=0)),
+        header.text("SeriesDescription", "ProtocolName"),
+    )
+    stamps = {
+        "TemporalPosition": header.number("TemporalPositionIndex", "TemporalPositionIdentifier"),
+        "FrameAcquisitionDateTime": _seconds(header.text("FrameAcquisitionDateTime")[8:]),
+        "AcquisitionTime": _seconds(header.text("AcquisitionTime") or header.text("AcquisitionDateTime")[8:]),
+        "TriggerTime": header.number("TriggerTime") / 1000,
+        "AcquisitionNumber": header.number("AcquisitionNumber"),
+        "ContentTime": _seconds(header.text("ContentTime")),
+        "SeriesTime": _seconds(header.text("SeriesTime")),
+        "InstanceNumber": header.number("InstanceNumber"),
+    }
+    return Frame(
+        file,
+        index,
+        header.text("SOPInstanceUID"),
+        series,
+        Kind.of(header),
+        Plane.of(header),
+        as_vector(header.numbers("ImagePositionPatient")),
+        abs(header.number("SpacingBetweenSlices", "SliceThickness", default=1)) or 1,
+        stamps,
+        int(header.number("NumberOfTemporalPositions", default=0)),
+        _scaling(header),
+    )
+
+
+def _seconds(time: str) -> float:
+    """Since midnight, from HHMMSS.FFFFFF, of which the seconds may be absent."""
+    match = re.match(r"(\d\d):?(\d\d):?(\d\d(?:\.\d*)?)?", time)
+    return int(match[1]) * 3600 + int(match[2]) * 60 + float(match[3] or 0) if match else math.nan
+
+
+def _scaling(header: Header) -> tuple[float, float]:
+    """Philips scales each scan for display. Only its private slope makes the values of two scans comparable."""
+    slope, intercept = header.number("RescaleSlope", default=1) or 1, header.number("RescaleIntercept", default=0)
+    private = header.number("PhilipsScaleSlope", default=0)
+    return (1 / private, intercept / (slope * private)) if private > 0 else (slope, intercept)

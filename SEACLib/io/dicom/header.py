@@ -1,0 +1,154 @@
+"""Tolerant, quick access to the attributes of a file and of its frames."""
+
+from __future__ import annotations
+
+import struct
+import warnings
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import pydicom
+from pydicom.datadict import keyword_dict
+from pydicom.dataelem import RawDataElement, convert_raw_data_element
+from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.multival import MultiValue
+
+from SEACLib.errors import SEACError
+from SEACLib.io.checks import damaged
+
+_PRIVATE = {
+    "GEComponent": (0x0043102F, "SS"),
+    "GEBValue": (0x00431039, "IS"),
+    "PhilipsBValue": (0x20011003, "FL"),
+    "PhilipsLabelType": (0x20051429, "CS"),
+    "PhilipsScaleSlope": (0x2005100E, "FL"),
+    "SiemensBValue": (0x0019100C, "IS"),
+}
+_PHILIPS_FRAME_GROUP = 0x2005140F
+_GROUPS = (
+    "FrameContentSequence",
+    "MRArterialSpinLabelingSequence",
+    "MRDiffusionSequence",
+    "MREchoSequence",
+    "MRImageFrameTypeSequence",
+    "MRTimingAndRelatedParametersSequence",
+    "PixelMeasuresSequence",
+    "PixelValueTransformationSequence",
+    "PlaneOrientationSequence",
+    "PlanePositionSequence",
+    "SegmentIdentificationSequence",
+)
+_PARSE_ERRORS = (
+    *(InvalidDicomError, BytesLengthException, struct.error, zlib.error),
+    *(AttributeError, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError),
+)
+
+
+def is_dicom(path: Path) -> bool:
+    """By its first bytes, since names say nothing. Old files lack the preamble and start with group 2 or 8."""
+    with path.open("rb") as file:
+        start = file.read(132)
+    return start[128:] == b"DICM" or (start[:2] in (b"\x02\x00", b"\x08\x00") and start[3:4] == b"\x00")
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Silence pydicom's remarks on conformance, and turn its many kinds of failure into one that names the file."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except SEACError:
+        raise
+    except _PARSE_ERRORS as error:
+        raise damaged(path) from error
+
+
+def read_dataset(path: Path) -> pydicom.FileDataset:
+    """The file's attributes. Long ones, such as the pixels, are read when they are first used."""
+    dataset = pydicom.dcmread(path, defer_size=1024, force=True)
+    dataset.file_meta.setdefault("TransferSyntaxUID", pydicom.uid.ImplicitVRLittleEndian)
+    return dataset
+
+
+class Header:
+    """Attributes by keyword, with those of a frame's functional groups lifted to the top.
+
+    What is absent, empty or malformed reads as empty. Most values repeat in every file of a series, so each distinct
+    one is decoded once.
+    """
+
+    def __init__(self, elements: dict[int, Any], encodings: tuple[str, ...]) -> None:
+        self._elements = elements
+        self._encodings = encodings
+
+    @classmethod
+    def of_frames(cls, dataset: pydicom.Dataset) -> list[Header]:
+        """One for each frame of a multi-frame file, or one for a classic file."""
+        encodings = tuple(pydicom.charset.convert_encodings(dataset.get("SpecificCharacterSet")))
+        common = _elements_of(dataset)
+        for shared in dataset.get("SharedFunctionalGroupsSequence") or ():
+            common |= _lifted(shared)
+        frames = dataset.get("PerFrameFunctionalGroupsSequence") or ()
+        return [cls(common | _lifted(frame), encodings) for frame in frames] or [cls(common, encodings)]
+
+    def values(self, *keywords: str) -> tuple[Any, ...]:
+        """The values of the first of these attributes that has any."""
+        for keyword in keywords:
+            tag, private_vr = _PRIVATE.get(keyword) or (keyword_dict[keyword], None)
+            element = self._elements.get(tag)
+            if isinstance(element, RawDataElement):
+                vr = private_vr if element.VR in (None, "UN") else element.VR
+                values = _decode(tag, vr, element.value, element.is_little_endian, self._encodings)
+            else:
+                values = () if element is None else _as_tuple(element.value)
+            if values:
+                return values
+        return ()
+
+    def text(self, *keywords: str) -> str:
+        return " ".join(map(str, self.values(*keywords))).strip()
+
+    def numbers(self, *keywords: str) -> tuple[float, ...]:
+        try:
+            return tuple(map(float, self.values(*keywords)))
+        except (TypeError, ValueError):
+            return ()
+
+    def number(self, *keywords: str, default: float = float("nan")) -> float:
+        return (*self.numbers(*keywords), default)[0]
+
+
+def _elements_of(dataset: pydicom.Dataset) -> dict[int, Any]:
+    return {int(tag): element for tag, element in dataset.items()}
+
+
+def _lifted(groups: pydicom.Dataset) -> dict[int, Any]:
+    elements = {}
+    if _PHILIPS_FRAME_GROUP in groups and groups[_PHILIPS_FRAME_GROUP].VR == "SQ":
+        for item in groups[_PHILIPS_FRAME_GROUP].value:
+            elements |= {tag: item.get_item(tag) for tag, _ in _PRIVATE.values() if tag in item}
+    for keyword in _GROUPS:
+        for item in groups.get(keyword) or ():
+            elements |= _elements_of(item)
+    return elements
+
+
+@lru_cache(maxsize=4096)
+def _decode(tag: int, vr: str | None, data: bytes | None, little: bool, encodings: tuple[str, ...]) -> tuple[Any, ...]:
+    if not data:
+        return ()
+    raw = RawDataElement(pydicom.tag.Tag(tag), vr, len(data), data, 0, vr is None, little)
+    try:
+        return _as_tuple(convert_raw_data_element(raw, encoding=list(encodings)).value)
+    except (BytesLengthException, OverflowError, TypeError, ValueError):
+        return ()
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    if isinstance(value, MultiValue | list):
+        return tuple(value)
+    return () if value is None or value == "" else (value,)

@@ -1,0 +1,199 @@
+"""A folder of DICOM files: finding the exam in it, and reading that."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from SEACLib.errors import SEACError
+from SEACLib.io.candidates import Candidate, Progress, Rank, choose_candidate
+from SEACLib.io.checks import AmbiguousSeriesError, by, check_same_grid, check_size, damaged
+from SEACLib.io.dicom.frames import Frame, read_frames
+from SEACLib.io.dicom.header import is_dicom
+from SEACLib.io.dicom.runs import (
+    Run,
+    find_runs,
+    in_time_order,
+    misfits,
+    missing_phase,
+    named_pre_contrast,
+    phase_count,
+)
+from SEACLib.io.dicom.source import DicomSource
+from SEACLib.io.dicom.stacks import Stack, read_volumes, stack_frames
+from SEACLib.io.dicom.timing import phase_times
+from SEACLib.io.names import distinct
+from SEACLib.io.resampling import series_from_contrasts
+from SEACLib.series import Series
+
+
+@dataclass(frozen=True)
+class Study:
+    """The images of one patient, and the files that could not be parsed."""
+
+    stacks: list[Stack]
+    unreadable: list[Path]
+
+    @classmethod
+    def scan(cls, paths: Sequence[Path], progress: Progress) -> Study:
+        """Read the headers of those files that are DICOM."""
+        frames: list[Frame] = []
+        unreadable = []
+        for done, path in enumerate(paths, 1):
+            try:
+                frames += read_frames(path) if is_dicom(path) else []
+            except SEACError:
+                unreadable.append(path)
+            progress(done / len(paths))
+        if unreadable and not frames:
+            raise damaged(unreadable[0])
+        patients = {frame.series.patient: frame for frame in frames}
+        if len(patients) > 1:
+            one, other = (f"{f.file.path.name} (series {f.series.number})" for f in list(patients.values())[:2])
+            raise SEACError(
+                f"The files are of {len(patients)} patients: {one} and {other} are of different ones.\n"
+                "Give the folder of one patient."
+            )
+        return cls(stack_frames(frames), unreadable)
+
+    def read_dynamic(self, choice: str | None, progress: Progress) -> Series:
+        """The DCE series, or the one chosen by its label or by series numbers."""
+        runs = find_runs(self.stacks)
+        loose = [stack for stack in self.stacks if not any(stack in run for run in runs)]
+        numbered = self._numbered(choice)
+        if numbered:
+            runs, choice = _runs_of(numbered, runs), None
+        if not runs:
+            raise self._no_dynamic_series(numbered or self.stacks)
+        candidates = []
+        for label, run in zip(distinct(map(self._label, runs)), runs, strict=True):
+            spelled_out = set(run) <= set(numbered)
+            rank = max(stack.kind.rank for stack in run)
+            read = partial(self._read_run, run, label, None if spelled_out else loose)
+            candidates.append(Candidate(label, read, min(rank, Rank.POSSIBLE) if numbered else rank))
+        return choose_candidate(candidates, choice).read(progress)
+
+    def read_contrasts(self, choice: str | None, progress: Progress) -> Series:
+        """Every volume of the series with these numbers, or of all but the localisers, as a channel."""
+        stacks = self._numbered(choice) or [stack for stack in self.stacks if not stack.kind.is_survey]
+        if (choice and not self._numbered(choice)) or len({stack.series.study for stack in stacks}) != 1:
+            problem = "Contrasts are chosen from one study by their series numbers, such as 4,7. There are:"
+            raise AmbiguousSeriesError(problem, [self._label([stack]) for stack in self.stacks])
+        self._check_readable(stacks)
+        finest = min(stacks, key=lambda stack: round(stack.grid.voxel_ml, 8))
+        check_size(finest.name, *finest.grid.size, phase_count(stacks))
+        images = []
+        for done, stack in enumerate(stacks, 1):
+            check_size(stack.name, *stack.grid.size, stack.phase_count)
+            images += [(volume, stack.grid) for volume in read_volumes(stack.phases, lambda share: None)]
+            progress(done / len(stacks))
+        description = ", ".join(dict.fromkeys(stack.name for stack in stacks))
+        return replace(series_from_contrasts(images), description=description, source=DicomSource.of(finest))
+
+    def _read_run(self, run: Run, label: str, loose: Sequence[Stack] | None, progress: Progress) -> Series:
+        """``loose`` are the stacks that may be stray phases; None if the user has listed the phases."""
+        self._check_readable(run)
+        usual = max(run, key=lambda stack: len(stack.slices))
+        for stack in [*run, *misfits(run, loose or [])]:
+            _check_fits(stack, usual, run)
+        if loose is not None and (missing := missing_phase(run)):
+            raise SEACError(
+                f"The exam in {run[0].name} lacks {missing}.\n"
+                f"Copy it again, or choose series {_numbers(run)} to read it as it is."
+            )
+        phases = [frames for stack in run for frames in stack.phases]
+        check_size(usual.name, *usual.grid.size, len(phases))
+        volumes = read_volumes(phases, progress)
+        pre_contrast = named_pre_contrast(run)
+        if len(run) > 1 and run[1].phase_count > 1 and pre_contrast == 1 and _repeats_baseline(volumes):
+            pre_contrast = 2
+        times, time_source = phase_times(phases)
+        source = DicomSource.of(run[0])
+        return Series(tuple(volumes), usual.grid, times, time_source, pre_contrast, description=label, source=source)
+
+    def _check_readable(self, stacks: Sequence[Stack]) -> None:
+        """A file that is cut off in its header may be a slice of any series in its folder."""
+        folders = {frame.file.path.parent for stack in stacks for frame in stack.frames}
+        for path in self.unreadable:
+            if path.parent in folders:
+                raise damaged(path)
+
+    def _numbered(self, choice: str | None) -> list[Stack]:
+        """The stacks that a choice such as '5,7-9' names. None, if it is no such list."""
+        if not re.fullmatch(r"\d+(-\d+)?([, ]+\d+(-\d+)?)*", (choice or "").strip()):
+            return []
+        stacks: list[Stack] = []
+        for low, high in re.findall(r"(\d+)-?(\d*)", choice or ""):
+            found = [stack for stack in self.stacks if int(low) <= stack.series.number <= int(high or low)]
+            if not found:
+                choices = [self._label(run) for run in find_runs(self.stacks) or ([stack] for stack in self.stacks)]
+                raise AmbiguousSeriesError(f"There is no series {low}. Choose one of:", choices)
+            stacks += found
+        return list(dict.fromkeys(stacks))
+
+    def _label(self, run: Run) -> str:
+        """Such as 'series 5-9 (ax dyn): 448 × 448 × 160 × 5', with whatever else tells it from the others."""
+        first = run[0]
+        label = f"series {_numbers(run)}" + (f" ({first.series.description})" if first.series.description else "")
+        label += f": {by([*first.plane.size, len(first.slices), phase_count(run)])}"
+        siblings = [s.kind for s in self.stacks if s.series.uid == first.series.uid and s is not first]
+        if siblings:
+            details = sorted(first.kind.types - frozenset.intersection(*(kind.types for kind in siblings)))
+            label += f", {' '.join(details).upper() or f'TE {first.kind.echo_time:g} ms'}"
+        if any(stack.series.study != first.series.study for stack in self.stacks):
+            label += f", study of {first.series.date or 'unknown date'}"
+        return label
+
+    def _no_dynamic_series(self, stacks: Sequence[Stack]) -> SEACError:
+        self._check_readable(stacks)
+        for stack in stacks:
+            for other in misfits([stack], stacks):
+                check_same_grid(other.name, other.grid, stack.name, stack.grid)
+        names = list(dict.fromkeys(stack.name for stack in stacks))
+        return SEACError(
+            f"Found no time series: {', '.join(names[:4])}{' and others' * (len(names) > 4)} "
+            f"{'have' if names[1:] else 'has'} a single phase of each kind.\n"
+            "Give the folder that holds all phases, or read T2, DWI and ADC as contrasts."
+        )
+
+
+def _runs_of(numbered: Sequence[Stack], runs: Sequence[Run]) -> list[Run]:
+    """One number stands for the run that it is part of. Several are joined, even if their settings differ."""
+    numbers = {stack.series.number for stack in numbered}
+    if len(numbers) == 1:
+        return [run for run in runs if set(run) & set(numbered)]
+    best = min(stack.kind.rank for stack in numbered)
+    stacks = [stack for stack in numbered if stack.kind.rank != Rank.NEVER or best == Rank.NEVER]
+    one_each = len({stack.series.number for stack in stacks}) == len(stacks)
+    return [in_time_order(stacks)] if one_each and phase_count(stacks) > 1 else find_runs(stacks)
+
+
+def _check_fits(stack: Stack, usual: Stack, run: Run) -> None:
+    if stack.overlaps(usual) and len(stack.slices) < len(usual.slices) and stack.grid.spacing == usual.grid.spacing:
+        raise SEACError(
+            f"A slice of {stack.name} is missing: it has {len(stack.slices)}, and {usual.name} has "
+            f"{len(usual.slices)}.\nCopy the series again."
+        )
+    check_same_grid(stack.name, stack.grid, usual.name, usual.grid)
+
+
+def _repeats_baseline(volumes: Sequence[NDArray[Any]]) -> bool:
+    """Whether the second phase shows no contrast yet: a test scan often precedes a series with its own baseline."""
+    means = np.array([volume[:, ::4, ::4].mean(dtype=float) for volume in volumes])
+    rises = means - means[0]
+    return bool(rises.max() > 0.05 * means[0] and abs(rises[1]) < 0.05 * rises.max())
+
+
+def _numbers(run: Run) -> str:
+    """Such as '5,7-9'."""
+    numbers = sorted({stack.series.number for stack in run})
+    spans = ([number for _, number in span] for _, span in groupby(enumerate(numbers), lambda p: p[1] - p[0]))
+    return ",".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
