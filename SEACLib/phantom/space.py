@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +42,7 @@ class Space:
             values = np.tensordot(weights.astype(np.float32), values, (1, 2))
         return values
 
-    def tubes(self, paths: list[Floats], radii_mm: list[Floats]) -> Floats:
+    def tubes(self, paths: Sequence[Floats], radii_mm: Sequence[Floats]) -> Floats:
         """The share of each voxel that lies in a tube. A path is (n, 3) positions, with a radius at each."""
         step = min(self.grid.spacing) / 5
         share = np.zeros(self.grid.shape, np.float32)
@@ -72,5 +73,6 @@ def _fill_tube(path: Floats, radii: Floats, step: float) -> tuple[Floats, Floats
         np.sqrt((np.arange(count)[:, None, None] + 0.5) / count) * np.exp(2.4j * np.arange(count))[:, None, None]
     )
     offsets = sunflower.real * across + sunflower.imag * np.cross(tangent, across)
-    points = np.transpose(centre) + radius[:, None] * offsets
+    stagger = np.linspace(-step / 2, step / 2, count, endpoint=False)[:, None, None] * tangent
+    points = np.transpose(centre) + radius[:, None] * offsets + stagger
     return points.reshape(-1, 3), np.tile(np.pi * radius**2 * step / count, count).astype(np.float32)
