@@ -13,7 +13,8 @@ from SEACLib.errors import SEACError
 from SEACLib.geometry import Floats
 from SEACLib.series import Series
 
-EARLY_S = 120.0
+EARLY_S = 110.0
+"""The initial phase of BI-RADS is the first two minutes, of which some seconds pass before the scan starts."""
 MEDIUM_PERCENT = 50.0
 FAST_PERCENT = 100.0
 PLATEAU_PERCENT = 10.0
@@ -39,16 +40,17 @@ CURVE_COLOURS = {
 def early_phase(series: Series) -> int:
     """The phase that shows initial enhancement. It is the last only if no other follows the injection.
 
-    Its middle is nearest to two minutes after the first post-contrast phase began: the pre-contrast scan may be long
-    before the injection. Without times, it is the phase a quarter of the way through the post-contrast ones.
+    It is the last to end within `EARLY_S` of the start of the first post-contrast phase (the pre-contrast scan may be
+    long before the injection) or, without times, within the first quarter of those phases. Failing that, the first.
     """
     if not series.dynamic:
         raise SEACError("These images are contrasts, not phases, so they show no enhancement. Load a dynamic series.")
-    first, count = series.pre_contrast, len(series.phases) - series.pre_contrast
-    if series.times_s is None or count == 1:
-        return first + (count - 1) // 4
-    starts = np.array(series.times_s[first:]) - series.times_s[first]
-    return first + int(np.abs((starts[:-1] + starts[1:]) / 2 - EARLY_S).argmin())
+    first = series.pre_contrast
+    if series.times_s is None:
+        ended = (len(series.phases) - first) // 4
+    else:
+        ended = sum(time - series.times_s[first] <= EARLY_S for time in series.times_s[first + 1 :])
+    return first + max(ended - 1, 0)
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,8 @@ def baseline(series: Series, phases: Sequence[NDArray] | NDArray) -> Floats:
 
 
 def percent_change(before: Floats, after: Floats) -> Floats:
-    return _ratio(100 * (after - before), before)
+    """Rounded, so that a voxel exactly on a threshold keeps its class at any intensity scale."""
+    return _ratio(100 * (after - before), before).round(3)
 
 
 def _ratio(numerator: Floats, denominator: Floats) -> Floats:

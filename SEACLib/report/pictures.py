@@ -1,0 +1,171 @@
+"""The key images of a lesion."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from SEACLib.evaluation import disagreement
+from SEACLib.geometry import Box, as_vector
+from SEACLib.measurement import (
+    CURVE_COLOURS,
+    curve_types,
+    display_range,
+    has_late_phase,
+    subtraction,
+    subtraction_mip,
+)
+from SEACLib.region import Region
+from SEACLib.report.entry import Entry
+from SEACLib.report.view import Colour, View
+from SEACLib.series import Series
+
+OUTLINE: Colour = (255, 214, 64)
+REFERENCE: Colour = (64, 224, 240)
+DIFFERENCES: dict[str, Colour] = {"agreed": (96, 190, 120), "missed": (70, 130, 255), "extra": (255, 130, 40)}
+PICTURE_COUNT = 7
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    image: Image.Image
+
+
+def key_images(series: Series, entry: Entry, pixels: int) -> list[Picture]:
+    """Up to seven pictures through the lesion's largest slice: as many as the exam and the entry allow."""
+    painter = _Painter(series, entry, pixels)
+    pictures = [painter.whole_slice(), *painter.close_ups(), *painter.representation(), *painter.curve_types()]
+    others = painter.other_planes() if entry.measurements.size.slices > 1 else painter.other_phases()
+    return [*pictures, *others][:PICTURE_COUNT]
+
+
+def difference_image(series: Series, entry: Entry, reference: str, pixels: int) -> Picture:
+    """Agreed, missed and extra voxels in the slice where the outline and a reference differ most."""
+    parts = disagreement(entry.region, entry.references[reference], entry.slice)
+    k = entry.measurements.size.largest_slice if parts.worst_slice is None else parts.worst_slice
+    view = _close_view(entry.region, parts.agreed.box, k, pixels)
+    plain = _phase_image(view, series, _shown_phase(entry))
+    tinted = plain.copy()
+    for name, colour in DIFFERENCES.items():
+        tinted.paste(colour, mask=view.filled(getattr(parts, name)))
+    return Picture(f"{reference}, slice {k}", _annotated(Image.blend(plain, tinted, 0.65), view))
+
+
+@cache
+def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    """Pillow's own font, the same on every machine. It has little beyond ASCII."""
+    return ImageFont.load_default(size)
+
+
+class _Painter:
+    """Draws one lesion. All close-ups of its slice share a view, and so their outlines."""
+
+    def __init__(self, series: Series, entry: Entry, pixels: int) -> None:
+        self.series, self.entry = series, entry
+        self.k, self.phase = entry.measurements.size.largest_slice, _shown_phase(entry)
+        self.view = _close_view(entry.region, entry.region.trimmed().box, self.k, pixels)
+        self.lines = [*((REFERENCE, region) for region in entry.references.values()), (OUTLINE, entry.region)]
+        self._outlines: dict[View, list[tuple[Colour, Image.Image]]] = {}
+
+    def whole_slice(self) -> Picture:
+        grid = self.series.grid
+        centre = (grid.size[0] - 1) / 2, (grid.size[1] - 1) / 2, self.k
+        view = replace(self.view, centre=centre, width_mm=np.multiply(grid.size, grid.spacing)[:2].max())
+        if not self.series.dynamic or grid.size[2] == 1:
+            return self._picture(f"Slice {self.k}", view, _phase_image(view, self.series, self.phase))
+        box = self.entry.region.box
+        slab = Box((0, 0, box.start[2]), (*grid.size[:2], box.stop[2])).grown((0, 0, 5)) & grid.box
+        image = _grey(view, subtraction_mip(self.series, slab))
+        for colour, region in self.lines:
+            image.paste(colour, mask=view.outlined(_projected(region, self.k)))
+        return Picture("Subtraction, slab MIP", _annotated(image, view))
+
+    def close_ups(self) -> Iterator[Picture]:
+        view, series = self.view, self.series
+        if series.dynamic:
+            yield self._picture(f"Early phase, slice {self.k}", view, _phase_image(view, series, self.phase))
+            yield self._picture("Subtraction", view, _grey(view, subtraction(series, view.box)))
+        else:
+            for number in range(min(len(series.phases), 3)):
+                yield self._picture(f"Contrast {number}", view, _phase_image(view, series, number))
+
+    def representation(self) -> Iterator[Picture]:
+        if image := self.entry.image:
+            yield self._picture("PrEIm", self.view, self.view.colour(image.preim, image.grid))
+            gradient = self.view.grey(image.gradient, image.grid, display_range(image.gradient)[1])
+            yield Picture("Tensor gradient", _annotated(gradient, self.view))
+
+    def curve_types(self) -> Iterator[Picture]:
+        if has_late_phase(self.series):
+            view, box = self.view, self.view.box
+            types = curve_types(self.series, box) * self.entry.region.on(box)
+            image = _phase_image(view, self.series, self.phase)
+            for kind, colour in CURVE_COLOURS.items():
+                image.paste(colour, mask=view.filled(Region(view.grid, box, types == kind)))
+            yield Picture("Curve type", _annotated(image, view))
+
+    def other_planes(self) -> Iterator[Picture]:
+        region = self.entry.region
+        for normal in (0, 1):
+            areas = region.inside.sum(axis=(0, 1 + normal))
+            centre = np.add(region.box.start, region.box.stop) / 2 - 0.5
+            centre[normal] = region.box.start[normal] + areas.argmax()
+            view = replace(self.view, normal=normal, centre=as_vector(centre))
+            yield self._picture(view.name, view, _phase_image(view, self.series, self.phase))
+
+    def other_phases(self) -> Iterator[Picture]:
+        if self.series.dynamic:
+            image = _phase_image(self.view, self.series, 0)
+            yield self._picture("Before contrast", self.view, image)
+
+    def _picture(self, caption: str, view: View, image: Image.Image) -> Picture:
+        if view not in self._outlines:
+            self._outlines[view] = [(colour, view.outlined(region)) for colour, region in self.lines]
+        for colour, stencil in self._outlines[view]:
+            image.paste(colour, mask=stencil)
+        return Picture(caption, _annotated(image, view))
+
+
+def _shown_phase(entry: Entry) -> int:
+    kinetics = entry.measurements.kinetics
+    return kinetics.early_phase if kinetics else 0
+
+
+def _close_view(region: Region, box: Box, k: int, pixels: int) -> View:
+    i, j, _ = np.add(box.start, box.stop) / 2 - 0.5
+    extent_mm = np.multiply(box.size, region.grid.spacing).max()
+    return View(region.grid, 2, (i, j, k), 1.2 * extent_mm + 20, pixels)
+
+
+def _projected(region: Region, k: int) -> Region:
+    """The region's shadow on slice ``k``."""
+    box = Box((*region.box.start[:2], k), (*region.box.stop[:2], k + 1))
+    return Region(region.grid, box, region.inside.any(axis=0, keepdims=True))
+
+
+def _phase_image(view: View, series: Series, phase: int) -> Image.Image:
+    return _grey(view, series.phases[phase][view.box.slices])
+
+
+def _grey(view: View, plane: NDArray) -> Image.Image:
+    return view.grey(plane, view.grid.cropped(view.box), display_range(plane)[1])
+
+
+def _annotated(image: Image.Image, view: View) -> Image.Image:
+    """With a scale bar and, if the image knows how the patient lay, letters for the directions."""
+    draw, edge, unit = ImageDraw.Draw(image), view.pixels, view.pixels // 24
+    style = {"fill": "white", "font": font(unit + 1), "stroke_width": 1, "stroke_fill": "black"}
+    bar_mm = 10 if view.width_mm < 150 else 50
+    bar = round(bar_mm * edge / view.width_mm)
+    draw.rectangle((edge - unit - bar - 1, edge - unit - 1, edge - unit, edge - unit + 2), "white", "black")
+    draw.text((edge - unit, edge - unit - 3), f"{bar_mm} mm", anchor="rd", **style)
+    if any(view.grid.origin):
+        draw.text((unit // 2, edge // 2), view.letters[0], anchor="lm", **style)
+        draw.text((edge // 2, unit // 2), view.letters[1], anchor="mt", **style)
+    return image

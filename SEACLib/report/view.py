@@ -1,0 +1,97 @@
+"""Square pictures of one plane, to scale and turned as radiologists read them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+from SEACLib.geometry import Box, Floats, Grid, Vector
+from SEACLib.region import Region
+
+Colour = tuple[int, int, int]
+
+PLANES = (
+    ("Sagittal", (0, 1, 0), (0, 0, -1), "AS"),
+    ("Coronal", (1, 0, 0), (0, 0, -1), "RS"),
+    ("Axial", (1, 0, 0), (0, 1, 0), "RA"),
+)
+"""For a plane across each LPS axis: its name, the screen's right and down, and the letters at its left and top."""
+
+
+@dataclass(frozen=True)
+class View:
+    """The plane across the axis ``normal`` (0 for i, 2 for k) of ``grid``, around the fractional index ``centre``."""
+
+    grid: Grid
+    normal: int
+    centre: Vector
+    width_mm: float
+    pixels: int
+
+    @property
+    def name(self) -> str:
+        return self._plane[0]
+
+    @property
+    def letters(self) -> str:
+        """The patient's directions at the left and at the top."""
+        return self._plane[3]
+
+    @cached_property
+    def box(self) -> Box:
+        """The voxels in view."""
+        corners = self._indices([(0, 0), (self.pixels, self.pixels)], self.grid)
+        return Box.spanning(corners.round()).grown(np.arange(3) != self.normal) & self.grid.box
+
+    def resampled(self, array: NDArray, grid: Grid, smooth: bool = True) -> Floats:
+        """The picture's (row, column) values from a (k, j, i) array on a parallel grid; 0 beyond the array."""
+        corner, right, below = self._indices([(0, 0), (1, 0), (0, 1)], grid) + 0.5
+        depth = int(np.floor(corner[self.normal]))
+        if not 0 <= depth < grid.size[self.normal]:
+            return np.zeros((self.pixels, self.pixels), np.float32)
+        plane = Image.fromarray(np.nan_to_num(array.take(depth, axis=2 - self.normal).astype(np.float32)))
+        matrix = np.delete(np.transpose([right - corner, below - corner, corner]), self.normal, axis=0)
+        method = Image.Resampling.BILINEAR if smooth else Image.Resampling.NEAREST
+        return np.asarray(plane.transform((self.pixels,) * 2, Image.Transform.AFFINE, matrix.ravel().tolist(), method))
+
+    def grey(self, array: NDArray, grid: Grid, white: float) -> Image.Image:
+        """An RGB picture of an array, black at 0."""
+        return _eight_bit(self.resampled(array, grid) * (255 / white)).convert("RGB")
+
+    def colour(self, rgb: NDArray, grid: Grid) -> Image.Image:
+        return Image.merge("RGB", [_eight_bit(self.resampled(rgb[..., band], grid)) for band in range(3)])
+
+    def filled(self, region: Region) -> Image.Image:
+        """A stencil of the region's voxels."""
+        return _eight_bit(255 * self.resampled(region.on(self.box), self.grid.cropped(self.box), smooth=False))
+
+    def outlined(self, region: Region) -> Image.Image:
+        """A stencil of an antialiased line around the region."""
+        box = self.box.grown(np.arange(3) != self.normal)
+        level = self.resampled(region.on(box), self.grid.cropped(box)) - 0.5
+        pixels_from_line = np.abs(level) / np.maximum(np.hypot(*np.gradient(level)), 1e-6)
+        return _eight_bit(255 * (0.5 + self.pixels / 400 - pixels_from_line))
+
+    @cached_property
+    def _plane(self) -> tuple[str, Vector, Vector, str]:
+        return PLANES[np.abs(np.reshape(self.grid.direction, (3, 3))[:, self.normal]).argmax()]
+
+    @cached_property
+    def _steps(self) -> Floats:
+        """One pixel to the right and one down, in LPS: the grid's own axes that come nearest to the screen's."""
+        axes = np.delete(np.reshape(self.grid.direction, (3, 3)).T, self.normal, axis=0)
+        screen = np.array(self._plane[1:3])
+        axes = max(axes, axes[::-1], key=lambda pair: np.abs((pair * screen).sum(axis=1)).sum())
+        return axes * np.copysign(self.width_mm / self.pixels, (axes * screen).sum(axis=1, keepdims=True))
+
+    def _indices(self, points: ArrayLike, grid: Grid) -> Floats:
+        """Where (x, y) points of the picture lie on a grid."""
+        return grid.to_ijk(self.grid.to_lps(self.centre) + np.subtract(points, self.pixels / 2) @ self._steps)
+
+
+def _eight_bit(values: Floats) -> Image.Image:
+    return Image.fromarray((values + 0.5).clip(0, 255).astype(np.uint8))

@@ -1,0 +1,112 @@
+"""Writing a result: all of its files or none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from SEACLib.errors import SEACError
+from SEACLib.io import write_dicom_seg, write_image, write_region
+from SEACLib.lesion import Lesion
+from SEACLib.region import Region
+from SEACLib.report import Entry, draw_overview, render_report, write_measurements
+from SEACLib.results.record import RECORD, as_json, make_record, read_result
+from SEACLib.series import Series
+
+OUTLINE, OVERVIEW = "lesion.seg.nrrd", "overview.png"
+REPORT, TABLE = "report.html", "measurements.csv"
+EXTRAS = {"nifti": "lesion.nii.gz", "dicom-seg": "lesion.dcm", "preim": "preim.nrrd", "gradient": "gradient.nrrd"}
+"""The optional files, by the names that ask for them."""
+
+Writer = Callable[[Path], object]
+
+
+def write_result(
+    folder: str | Path,
+    series: Series,
+    lesion: Lesion,
+    *,
+    reference: Region | None = None,
+    report: bool = False,
+    extras: Collection[str] = (),
+    name: str = "Lesion",
+    attachments: Mapping[str, Writer] | None = None,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Write ``lesion.seg.nrrd``, ``overview.png`` and ``result.json``, and return the content of the last.
+
+    Args:
+        reference: An outline to compare the lesion with.
+        report: Also write ``report.html`` and ``measurements.csv``.
+        extras: Keys of `EXTRAS`.
+        attachments: Further files by name, each with the function that writes it to a given path.
+        overwrite: Replace an earlier result, with those of its files that would describe another outline.
+    """
+    folder = Path(folder)
+    if unknown := sorted(set(extras) - set(EXTRAS)):
+        raise SEACError(f"There is no output {unknown[0]!r}. Choose from {', '.join(EXTRAS)}.")
+    entry = Entry.of(series, lesion, name, {"Reference": reference} if reference else None)
+    image = lesion.image
+    available: dict[str, Writer] = {
+        OUTLINE: lambda path: write_region(lesion, path, name=name),
+        OVERVIEW: lambda path: draw_overview(series, entry).save(path, compress_level=1),
+        REPORT: lambda path: path.write_bytes(render_report(series, [entry]).encode()),
+        TABLE: lambda path: write_measurements(path, [entry]),
+        EXTRAS["nifti"]: lambda path: write_region(lesion, path, name=name),
+        EXTRAS["dicom-seg"]: lambda path: write_dicom_seg({name: lesion}, series, path),
+        EXTRAS["preim"]: lambda path: write_image(image.preim, image.grid, path),
+        EXTRAS["gradient"]: lambda path: write_image(image.gradient, image.grid, path),
+    }
+    wanted = [*map(EXTRAS.__getitem__, extras), OUTLINE, OVERVIEW, *([REPORT, TABLE] if report else [])]
+    writers = {file: available[file] for file in wanted} | dict(attachments or {})
+    check_free(folder, overwrite, writers)
+    record = make_record(series, entry, list(writers))
+    writers[RECORD] = lambda path: path.write_bytes(as_json(record).encode())
+    _publish(folder, writers, stale=_earlier_files(folder) & set(available))
+    return record
+
+
+def check_free(folder: str | Path, overwrite: bool = False, files: Iterable[str] = ()) -> None:
+    """Raise unless a result, with these further files, may be written to ``folder``. Other files may be there."""
+    nearest = _nearest_existing(Path(folder))
+    if not nearest.is_dir():
+        raise SEACError(f"{nearest} is a file. Choose a folder for the result.")
+    for file in (RECORD, OUTLINE, OVERVIEW, *files):
+        path = Path(folder, file)
+        if path.is_dir():
+            raise SEACError(f"{path} is a folder, where the result needs a file. Choose another folder for the result.")
+        if path.exists() and not overwrite:
+            raise SEACError(f"{folder} already holds {file}. Choose another folder, or replace it with --overwrite.")
+
+
+def _publish(folder: Path, writers: Mapping[str, Writer], stale: Iterable[str]) -> None:
+    """Write every file aside, then move them in. A new folder appears whole.
+
+    In an existing one the record leaves first and arrives last, so that a folder with a record is always complete.
+    """
+    with TemporaryDirectory(prefix=".seac-", dir=_nearest_existing(folder)) as scratch:
+        staged = Path(scratch, "result")
+        staged.mkdir()
+        for file, write in writers.items():
+            write(staged / file)
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            staged.rename(folder)
+            return
+        for file in (RECORD, *stale):
+            (folder / file).unlink(missing_ok=True)
+        for file in writers:
+            (staged / file).replace(folder / file)
+
+
+def _earlier_files(folder: Path) -> set[str]:
+    with suppress(SEACError):
+        return set(read_result(folder).record.get("files", ()))
+    return set()
+
+
+def _nearest_existing(path: Path) -> Path:
+    return next(candidate for candidate in (path, *path.absolute().parents) if candidate.exists())
