@@ -2,18 +2,21 @@
 
 from SEACLib.io.atomic import atomic_write
 from SEACLib.io.checks import AmbiguousSegmentError, AmbiguousSeriesError
-from SEACLib.io.exams import adjust_series, read_series
+from SEACLib.io.exams import adjust_series, read_grid, read_series
 from SEACLib.io.images import write_image
 from SEACLib.io.points import read_points
 from SEACLib.io.regions import read_region, write_region
 from SEACLib.io.resampling import resample_region, series_from_contrasts
 from SEACLib.io.sequences import times_from_frame_labels, times_from_index, write_series
+from SEACLib.io.source import dicom_source, write_dicom_seg
 
 __all__ = [
     "AmbiguousSegmentError",
     "AmbiguousSeriesError",
     "adjust_series",
     "atomic_write",
+    "dicom_source",
+    "read_grid",
     "read_points",
     "read_region",
     "read_series",
@@ -21,6 +24,7 @@ __all__ = [
     "series_from_contrasts",
     "times_from_frame_labels",
     "times_from_index",
+    "write_dicom_seg",
     "write_image",
     "write_region",
     "write_series",

@@ -6,20 +6,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from os import PathLike, walk
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from SEACLib.errors import SEACError
+from SEACLib.geometry import Grid
 from SEACLib.io.candidates import Progress, choose_candidate
 from SEACLib.io.checks import check_exists
-from SEACLib.io.images import image_suffix
+from SEACLib.io.images import ImageFile, image_suffix
 from SEACLib.io.phase_files import find_candidates, open_images, read_phases
 from SEACLib.io.resampling import series_from_contrasts
 from SEACLib.series import Series
+
+if TYPE_CHECKING:
+    from SEACLib.io.dicom.study import Study
+
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 _SCAN_SHARE = 0.5
 
 
 def read_series(
-    path_or_paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    path_or_paths: Paths,
     *,
     choose: str | None = None,
     contrasts: bool = False,
@@ -33,35 +40,28 @@ def read_series(
         contrasts: Read co-registered contrasts (T2, DWI, ADC) as channels, instead of a dynamic series.
         progress: Is told the share that is done, from 0 to 1. It may raise, to cancel.
     """
-    paths = [Path(path) for path in ([path_or_paths] if isinstance(path_or_paths, str | PathLike) else path_or_paths)]
-    if not paths:
-        raise SEACError("No exam was given. Give a DICOM folder, a 4D file, or a file for each phase.")
-    for path in paths:
-        check_exists(path)
-    report = progress or (lambda share: None)
-    files = list(dict.fromkeys(file for path in paths for file in _files_in(path)))
-    others = [file for file in files if not image_suffix(file) or file.suffix.lower() == ".img"]
-    if others:
-        from SEACLib.io.dicom.study import Study
-
-        study = Study.scan(others, lambda share: report(share * _SCAN_SHARE))
-        if study.stacks:
-            read = study.read_contrasts if contrasts else study.read_dynamic
-            return read(choose, lambda share: report(_SCAN_SHARE + share * (1 - _SCAN_SHARE)))
-
-    image_files = [file for path in paths for file in _nearest_images(path)]
-    if not image_files:
-        raise SEACError(
-            f"Found no DICOM, NIfTI, NRRD, MetaImage or Analyze images in {paths[0].resolve().name}.\n"
-            "Check the path, and unpack any archive."
-        )
-    images = open_images(image_files)
+    paths, report = _existing(path_or_paths), progress or (lambda share: None)
+    if study := _scan_dicom(paths, lambda share: report(share * _SCAN_SHARE)):
+        read = study.read_contrasts if contrasts else study.read_dynamic
+        return read(choose, lambda share: report(_SCAN_SHARE + share * (1 - _SCAN_SHARE)))
+    images = open_images(_image_files(paths))
     if contrasts:
         series = series_from_contrasts([(volume, image.grid) for image in images for volume in image.voxels])
         return replace(series, description=", ".join(image.path.name for image in images))
     if len(paths) == 1 and paths[0].is_dir():
         return choose_candidate(find_candidates(images), choose).read(report)
     return read_phases(images, report)
+
+
+def read_grid(path_or_paths: Paths, *, choose: str | None = None) -> Grid:
+    """The grid of whatever `read_series` reads, or of a single 3D image."""
+    paths = _existing(path_or_paths)
+    if study := _scan_dicom(paths, lambda share: None):
+        return study.grid(choose)
+    first, *others = map(ImageFile.open, _image_files(paths))
+    if all(image.grid.matches(first.grid) for image in others):
+        return first.grid
+    return read_series(paths, choose=choose).grid
 
 
 def adjust_series(
@@ -97,6 +97,41 @@ def adjust_series(
     )
 
 
+def _existing(path_or_paths: Paths) -> list[Path]:
+    paths = [Path(path) for path in ([path_or_paths] if isinstance(path_or_paths, str | PathLike) else path_or_paths)]
+    if not paths:
+        raise SEACError("No exam was given. Give a DICOM folder, a 4D file, or a file for each phase.")
+    for path in paths:
+        check_exists(path)
+    return paths
+
+
+def _scan_dicom(paths: Sequence[Path], progress: Progress) -> Study | None:
+    """The DICOM images among these paths, if any. Some scanners end their names with .img, as Analyze does."""
+    files = [file for path in paths for file in _files_in(path) if image_suffix(file) in ("", ".img")]
+    if not files:
+        return None
+    from SEACLib.io.dicom.study import Study
+
+    study = Study.scan(files, progress)
+    return study if study.stacks else None
+
+
+def _image_files(paths: Sequence[Path]) -> list[Path]:
+    """The files given, and the image files of the folders: of a folder's subfolders only if it has none itself."""
+    files = []
+    for path in paths:
+        images = [file for file in _files_in(path) if image_suffix(file)]
+        depth = min((len(file.parts) for file in images), default=0)
+        files += [file for file in images if len(file.parts) == depth]
+    if not files:
+        raise SEACError(
+            f"Found no DICOM, NIfTI, NRRD, MetaImage or Analyze images in {paths[0].resolve().name}.\n"
+            "Check the path, and unpack any archive."
+        )
+    return files
+
+
 def _files_in(path: Path) -> list[Path]:
     """A file itself, or all files below a folder but the hidden ones that file managers leave."""
     if not path.is_dir():
@@ -105,10 +140,3 @@ def _files_in(path: Path) -> list[Path]:
         Path(folder, name) for folder, _, names in walk(path, followlinks=True) for name in names if name[0] != "."
     )
     return sorted(found, key=str)
-
-
-def _nearest_images(path: Path) -> list[Path]:
-    """The image files of a folder; those of its subfolders only if it has none."""
-    images = [file for file in _files_in(path) if image_suffix(file)]
-    depth = min((len(file.parts) for file in images), default=0)
-    return [file for file in images if len(file.parts) == depth]

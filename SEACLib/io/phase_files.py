@@ -94,7 +94,7 @@ def _is_labelmap(image: ImageFile) -> bool:
     if image.count > 1:
         return False
     volume = image.voxels[0]
-    return label_values(volume) is not None and 0 < np.count_nonzero(volume) < volume.size / 2
+    return label_values(volume) is not None and 0 < int(np.count_nonzero(volume)) < volume.size / 2
 
 
 def _phase_order(path: Path) -> tuple[int, list[str | int]]:

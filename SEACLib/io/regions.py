@@ -29,6 +29,8 @@ def read_region(path: str | Path, grid: Grid | None = None, *, segment: str | No
     """
     path = Path(path)
     check_exists(path)
+    if path.is_dir():
+        path = _only_file(path)
     if image_suffix(path):
         segments = _image_segments(ImageFile.open(path), grid)
     else:
@@ -66,6 +68,14 @@ def write_region(region: Region, path: str | Path, *, name: str = "Lesion", colo
         "Segmentation_ReferenceImageExtentOffset": "0 0 0",
     }
     write_image(region.on(region.grid.box).view(np.uint8), region.grid, path, fields=fields)
+
+
+def _only_file(folder: Path) -> Path:
+    """Archives deliver a DICOM SEG as a folder of one file."""
+    files = [file for file in folder.iterdir() if file.suffix.lower() == ".dcm" and not file.name.startswith(".")]
+    if len(files) != 1:
+        raise SEACError(f"{folder.resolve().name} is a folder. Give the file of the outline.")
+    return files[0]
 
 
 def _pick(found: Segments, wanted: str | None, path: Path) -> Callable[[], Region]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,8 @@ from SEACLib.io.checks import damaged
 from SEACLib.io.dicom.header import Header, parsing, read_dataset
 from SEACLib.io.dicom.kinds import Kind
 from SEACLib.io.dicom.pixels import PixelFile
+
+SAME_POSITION_MM = 0.1
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,16 @@ def read_frames(path: Path) -> list[Frame]:
         if file.frames != len(headers):
             return []
         return [_frame(file, index, header) for index, header in enumerate(headers) if _is_placed(header)]
+
+
+def slice_step(heights: Floats, declared: Sequence[float]) -> float:
+    """The step of a stack whose empty slices may be left out: the first declared one that fits, or the least gap."""
+    gaps = np.diff(np.sort(heights))
+    gaps = gaps[gaps > SAME_POSITION_MM]
+    for step in declared:
+        if step > 0 and np.allclose(gaps, np.rint(gaps / step) * step, rtol=0.01, atol=SAME_POSITION_MM / 2):
+            return step
+    return float(gaps.sum() / np.rint(gaps / gaps.min()).sum()) if gaps.size else 1.0
 
 
 def _should_have_pixels(dataset: pydicom.FileDataset) -> bool:

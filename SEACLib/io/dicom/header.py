@@ -127,7 +127,7 @@ def _elements_of(dataset: pydicom.Dataset) -> dict[int, Any]:
 
 
 def _lifted(groups: pydicom.Dataset) -> dict[int, Any]:
-    elements = {}
+    elements: dict[int, Any] = {}
     if _PHILIPS_FRAME_GROUP in groups and groups[_PHILIPS_FRAME_GROUP].VR == "SQ":
         for item in groups[_PHILIPS_FRAME_GROUP].value:
             elements |= {tag: item.get_item(tag) for tag, _ in _PRIVATE.values() if tag in item}

@@ -42,9 +42,11 @@ class Kind:
                 _GE_COMPONENTS.get(header.number("GEComponent"), ""),
             ]
         )
-        b_value = header.number("DiffusionBValue", "SiemensBValue", "PhilipsBValue", "GEBValue", default=0) % 1e9
         sequence = {*header.values("ScanningSequence"), header.text("EchoPulseSequence")}
         gradient_echo = sequence.isdisjoint({"EP", "SE", "SPIN"}) and header.text("Modality") == "MR"
+        # GE adds 1e9 to some b-values, and other sequences use its attribute for other things.
+        b_tags = ("DiffusionBValue", "SiemensBValue", "PhilipsBValue") + ("GEBValue",) * ("EP" in sequence)
+        b_value = header.number(*b_tags, default=0) % 1e9
         types, rank = _classify(image_type, header.text("SeriesDescription"), gradient_echo)
         return cls(
             types,

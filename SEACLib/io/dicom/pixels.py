@@ -13,7 +13,7 @@ import pydicom
 import SimpleITK as sitk
 from numpy.typing import NDArray
 from pydicom import uid
-from pydicom.pixels import get_decoder, iter_pixels
+from pydicom.pixels import get_decoder, pixel_array
 
 from SEACLib.errors import SEACError
 from SEACLib.io.checks import damaged
@@ -60,7 +60,8 @@ class PixelFile:
             if self.syntax in _PLAIN:
                 yield from self._read_plain(indices)
             else:
-                yield from decode(read_dataset(self.path), self.path, indices)
+                frames = decode(read_dataset(self.path), self.path)
+                yield from (frames[index] for index in indices)
 
     def _read_plain(self, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
         with self.path.open("rb") as file:
@@ -75,18 +76,15 @@ class PixelFile:
                 yield pixels
 
 
-def decode(dataset: pydicom.Dataset, path: Path, indices: Sequence[int]) -> Iterator[NDArray[Any]]:
-    """Frames in any transfer syntax. SimpleITK decodes those for which pydicom has no plug-in."""
+def decode(dataset: pydicom.Dataset, path: Path) -> NDArray[Any]:
+    """All frames, (frame, j, i), in any transfer syntax. SimpleITK decodes those for which pydicom has no plug-in."""
     syntax = dataset.file_meta.TransferSyntaxUID
     try:
         available = get_decoder(syntax).is_available
     except NotImplementedError as error:
         raise SEACError(f"{path.name} is compressed as {syntax.name}. Export it uncompressed.") from error
-    if available:
-        yield from iter_pixels(dataset, indices=indices, raw=True)
-    else:
-        frames = _decode_with_itk(dataset)
-        yield from (frames[index] for index in indices)
+    frames = pixel_array(dataset, raw=True) if available else _decode_with_itk(dataset)
+    return frames.reshape(-1, dataset.Rows, dataset.Columns)
 
 
 def _decode_with_itk(dataset: pydicom.Dataset) -> NDArray[Any]:

@@ -40,10 +40,10 @@ def in_time_order(stacks: Sequence[Stack]) -> Run:
     """By the time of acquisition, where all have one, and then by series number."""
     firsts = [stack.frames[:1] for stack in stacks]
     acquired = stamps(firsts, "AcquisitionTime")[:, 0]
-    delays = [np.nan_to_num(stamps([stack.frames], "TriggerTime")).min() for stack in stacks]
-    numbers = [stack.series.number for stack in stacks]
+    delays = np.array([np.nan_to_num(stamps([stack.frames], "TriggerTime")).min() for stack in stacks])
+    numbers = np.array([stack.series.number for stack in stacks])
     keys = [acquired, delays, numbers, stamps(firsts, "ContentTime")[:, 0]]
-    return [stacks[index] for index in np.lexsort([key for key in keys[::-1] if np.isfinite(key).all()] or [numbers])]
+    return [stacks[index] for index in np.lexsort([key for key in keys[::-1] if np.isfinite(key).all()])]
 
 
 def named_pre_contrast(run: Run) -> int:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Floats, Grid
-from SEACLib.io.dicom.frames import Frame
+from SEACLib.io.dicom.frames import SAME_POSITION_MM, Frame
 from SEACLib.io.dicom.timing import Table, order_in_time
+from SEACLib.io.source import DicomSource
 
-_SAME_POSITION_MM = 0.1
 _OFF_GRID_VOXELS = 0.3
 
 
@@ -35,7 +35,7 @@ class Stack:
         """The frames at each position, along the normal."""
         heights = np.array([frame.position for frame in self.frames]) @ self.plane.normal
         order = heights.argsort(kind="stable")
-        breaks = np.flatnonzero(np.diff(heights[order]) > _SAME_POSITION_MM) + 1
+        breaks = np.flatnonzero(np.diff(heights[order]) > SAME_POSITION_MM) + 1
         return [[self.frames[index] for index in part] for part in np.split(order, breaks)]
 
     @cached_property
@@ -79,6 +79,12 @@ class Stack:
         if len(table) == 1:
             return table
         return [[table[row][k] for k, row in enumerate(rows)] for rows in order_in_time(table, self.name).tolist()]
+
+    @property
+    def source(self) -> DicomSource:
+        frames = self.phases[0]
+        files = dict.fromkeys(frame.file.path.absolute() for frame in frames)
+        return DicomSource(self.grid, tuple(files), tuple(frame.position for frame in frames))
 
     def overlaps(self, other: Stack) -> bool:
         """Whether both have the same plane, and at least one slice in the same place."""

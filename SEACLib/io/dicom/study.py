@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from SEACLib.errors import SEACError
+from SEACLib.geometry import Grid
 from SEACLib.io.candidates import Candidate, Progress, Rank, choose_candidate
 from SEACLib.io.checks import AmbiguousSeriesError, by, check_same_grid, check_size, damaged
 from SEACLib.io.dicom.frames import Frame, read_frames
@@ -27,7 +28,6 @@ from SEACLib.io.dicom.runs import (
     named_pre_contrast,
     phase_count,
 )
-from SEACLib.io.dicom.source import DicomSource
 from SEACLib.io.dicom.stacks import Stack, read_volumes, stack_frames
 from SEACLib.io.dicom.timing import phase_times
 from SEACLib.io.names import distinct
@@ -86,7 +86,7 @@ class Study:
         stacks = self._numbered(choice) or [stack for stack in self.stacks if not stack.kind.is_survey]
         if (choice and not self._numbered(choice)) or len({stack.series.study for stack in stacks}) != 1:
             problem = "Contrasts are chosen from one study by their series numbers, such as 4,7. There are:"
-            raise AmbiguousSeriesError(problem, [self._label([stack]) for stack in self.stacks])
+            raise AmbiguousSeriesError(problem, self._labels())
         self._check_readable(stacks)
         finest = min(stacks, key=lambda stack: round(stack.grid.voxel_ml, 8))
         check_size(finest.name, *finest.grid.size, phase_count(stacks))
@@ -96,7 +96,17 @@ class Study:
             images += [(volume, stack.grid) for volume in read_volumes(stack.phases, lambda share: None)]
             progress(done / len(stacks))
         description = ", ".join(dict.fromkeys(stack.name for stack in stacks))
-        return replace(series_from_contrasts(images), description=description, source=DicomSource.of(finest))
+        return replace(series_from_contrasts(images), description=description, source=finest.source)
+
+    def grid(self, choice: str | None) -> Grid:
+        """The grid of the chosen series, or the one that all share, or else that of the DCE series."""
+        stacks = self._numbered(choice) or self.stacks
+        self._check_readable(stacks)
+        if all(stack.overlaps(stacks[0]) and stack.grid.matches(stacks[0].grid) for stack in stacks):
+            return stacks[0].grid
+        if not find_runs(stacks):
+            raise AmbiguousSeriesError("The series have different grids. Choose one by its number:", self._labels())
+        return self.read_dynamic(choice, lambda share: None).grid
 
     def _read_run(self, run: Run, label: str, loose: Sequence[Stack] | None, progress: Progress) -> Series:
         """``loose`` are the stacks that may be stray phases; None if the user has listed the phases."""
@@ -116,7 +126,7 @@ class Study:
         if len(run) > 1 and run[1].phase_count > 1 and pre_contrast == 1 and _repeats_baseline(volumes):
             pre_contrast = 2
         times, time_source = phase_times(phases)
-        source = DicomSource.of(run[0])
+        source = run[0].source
         return Series(tuple(volumes), usual.grid, times, time_source, pre_contrast, description=label, source=source)
 
     def _check_readable(self, stacks: Sequence[Stack]) -> None:
@@ -134,10 +144,12 @@ class Study:
         for low, high in re.findall(r"(\d+)-?(\d*)", choice or ""):
             found = [stack for stack in self.stacks if int(low) <= stack.series.number <= int(high or low)]
             if not found:
-                choices = [self._label(run) for run in find_runs(self.stacks) or ([stack] for stack in self.stacks)]
-                raise AmbiguousSeriesError(f"There is no series {low}. Choose one of:", choices)
+                raise AmbiguousSeriesError(f"There is no series {low}. Choose one of:", self._labels())
             stacks += found
         return list(dict.fromkeys(stacks))
+
+    def _labels(self) -> list[str]:
+        return [self._label([stack]) for stack in self.stacks]
 
     def _label(self, run: Run) -> str:
         """Such as 'series 5-9 (ax dyn): 448 × 448 × 160 × 5', with whatever else tells it from the others."""

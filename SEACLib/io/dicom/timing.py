@@ -27,7 +27,7 @@ _SHORTEST_STEP_S = {
 
 
 def stamps(table: Table, name: str) -> Floats:
-    """One stamp of every frame. A time of day runs on through midnight; dates are not used, as anonymisers alter them."""
+    """One stamp of every frame. A time of day runs on through midnight. Anonymisers alter dates: none is used."""
     values = np.array([[frame.stamps[name] for frame in row] for row in table])
     if name in _TIMES_OF_DAY:
         return (values - values[0, 0] + _DAY_S / 2) % _DAY_S - _DAY_S / 2
@@ -87,7 +87,7 @@ def _trigger_times(delays: Floats, starts: Floats) -> tuple[Floats, str]:
 
 def _differ(values: Floats) -> NDArray[np.bool_]:
     """Whether each column's stamps are all present and distinct."""
-    return (np.diff(np.sort(values, axis=0), axis=0) > 0).all(axis=0)
+    return np.logical_and.reduce(np.diff(np.sort(values, axis=0), axis=0) > 0)
 
 
 def _strays(values: Floats) -> NDArray[np.bool_]:

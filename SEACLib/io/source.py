@@ -1,0 +1,59 @@
+"""The DICOM images that a series came from, and results that refer to them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from SEACLib.errors import SEACError
+from SEACLib.geometry import Grid, Vector
+from SEACLib.region import Region
+from SEACLib.series import Series
+
+
+@dataclass(frozen=True)
+class DicomSource:
+    """One phase: its grid, its files, and the position of each slice as they give it."""
+
+    grid: Grid
+    files: tuple[Path, ...]
+    positions: tuple[Vector, ...]
+
+
+def dicom_source(files: Iterable[str | Path], grid: Grid) -> DicomSource:
+    """The `Series.source` of an exam on ``grid`` that another program loaded from these files, in any order."""
+    from SEACLib.io.dicom.study import Study
+
+    paths = [Path(file) for file in files]
+    if not all(path.is_file() for path in paths):
+        raise SEACError("The exam's DICOM files are no longer where they were loaded from. Load the exam again.")
+    for stack in Study.scan(paths, lambda share: None).stacks:
+        if _same_voxels(stack.grid, grid):
+            return stack.source
+    raise SEACError("The exam was moved, cropped or resampled since it was loaded from DICOM. Load it again.")
+
+
+def write_dicom_seg(
+    regions: Mapping[str, Region], series: Series, path: str | Path, *, colours: Mapping[str, Vector] | None = None
+) -> None:
+    """Save named regions as a DICOM SEG that joins the patient's study and refers to the images of ``series``.
+
+    ``colours`` gives red, green and blue, from 0 to 1, by name.
+    """
+    if not isinstance(series.source, DicomSource):
+        raise SEACError("A DICOM SEG refers to DICOM images, and this exam is not from DICOM. Save .seg.nrrd or NIfTI.")
+    from SEACLib.io.dicom.seg_writer import write_seg
+
+    write_seg(regions, colours or {}, series.source, Path(path))
+
+
+def _same_voxels(one: Grid, other: Grid) -> bool:
+    """Whether the grids differ at most in the order and direction of their axes."""
+    steps = np.linalg.solve(one.affine, other.affine)[:3, :3].round()
+    corner = np.where(steps.sum(axis=1) < 0, np.subtract(one.size, 1), 0)
+    if not np.array_equal(steps @ steps.T, np.eye(3)) or tuple(np.abs(steps) @ other.size) != one.size:
+        return False
+    return other.matches(Grid.from_affine(other.size, one.affine @ np.block([[steps, corner[:, None]], [0, 0, 0, 1]])))
