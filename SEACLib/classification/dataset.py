@@ -1,0 +1,126 @@
+"""A table as features, classes and patients."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from SEACLib.classification.columns import feature_columns, patient_column
+from SEACLib.errors import SEACError
+from SEACLib.features.catalogue import COLUMNS, SLICES_COLUMN
+from SEACLib.geometry import Floats, Mask
+from SEACLib.io.tables import MISSING, Row, read_table
+
+_POSITIVE = {"true", "yes", "y", "positive", "pos", "malignant", "m", "cancer"}
+_NEGATIVE = {"0", "-1", "false", "no", "negative", "benign"}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The rows of a table that have a label and at least one feature.
+
+    Attributes:
+        features: (row, column); NaN is a missing value.
+        classes: The label's negative and positive value.
+        group: The column that names the patient. Without one, each row is a patient.
+        numbers: Each row's position among the table's rows, from 1.
+        left_out: Why each other column is no feature.
+        skipped: How many rows have no label or no feature.
+        slices: Where the descriptors were taken, if the table says.
+    """
+
+    features: Floats
+    columns: list[str]
+    positive: Mask
+    patients: list[str] | list[int]
+    label: str
+    classes: tuple[str, str]
+    group: str | None
+    numbers: list[int]
+    left_out: dict[str, str]
+    skipped: int
+    slices: str | None
+    rows: list[Row]
+    sha256: str
+
+    def positions(self, columns: Iterable[str]) -> list[int]:
+        return [self.columns.index(column) for column in columns]
+
+
+def read_dataset(
+    path: Path,
+    label: str,
+    *,
+    group: str | None = None,
+    positive: str | None = None,
+    features: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+) -> Dataset:
+    """Read a CSV file. `feature_columns` and `patient_column` say what is chosen where nothing is given."""
+    table = read_table(path, [label, group] if group else [label], optional=(*COLUMNS, SLICES_COLUMN, "case"))
+    labelled = {number: row for number, row in enumerate(table.rows, 1) if _class_of(row[label]) not in MISSING}
+    classes = _classes(list(labelled.values()), label, positive)
+    group = group or patient_column(table.rows, label)
+    columns, left_out = feature_columns(list(labelled.values()), label, group, features, ignore)
+
+    values = np.array([[row.number(column) for column in columns] for row in labelled.values()])
+    known = ~np.isnan(values)
+    if not known.any():
+        raise SEACError(f"The features of {path.name} are all empty. Check how the table was made.")
+    left_out |= {column: "empty" for column, cells in zip(columns, known.T, strict=True) if not cells.any()}
+    numbers = [number for number, cells in zip(labelled, known, strict=True) if cells.any()]
+    rows = [labelled[number] for number in numbers]
+    return Dataset(
+        features=values[np.ix_(known.any(axis=1), known.any(axis=0))],
+        columns=[column for column in columns if column not in left_out],
+        positive=np.array([_class_of(row[label]) == classes[1] for row in rows]),
+        patients=[_patient(row, group) for row in rows] if group else numbers,
+        label=label,
+        classes=classes,
+        group=group,
+        numbers=numbers,
+        left_out=left_out,
+        skipped=len(table.rows) - len(rows),
+        slices=_slices(rows),
+        rows=rows,
+        sha256=hashlib.sha256(path.read_bytes()).hexdigest(),
+    )
+
+
+def row_key(number: int, row: Row) -> dict[str, object]:
+    """What names a row in a table of scores: its position, and its case if it has one."""
+    return {"row": number, "case": row["case"]} if "case" in row else {"row": number}
+
+
+def _class_of(cell: str) -> str:
+    """One spelling for ``Benign`` and ``benign``, and for ``1`` and ``1.0``."""
+    whole, point, decimals = cell.casefold().partition(".")
+    return whole if point and not decimals.strip("0") else cell.casefold()
+
+
+def _classes(rows: Sequence[Row], label: str, positive: str | None) -> tuple[str, str]:
+    found = sorted({_class_of(row[label]) for row in rows})
+    if len(found) != 2:
+        some = ", ".join(map(repr, found[:4]))
+        raise SEACError(f"Column {label!r} has {len(found)} different values ({some}). Give a label that has two.")
+    chosen = set(found) & {_class_of(positive)} if positive else set(found) & _POSITIVE or set(found) - _NEGATIVE
+    if len(chosen) != 1:
+        raise SEACError(f"Is {found[0]!r} or {found[1]!r} the positive class of {label!r}? Name it with --positive.")
+    return (found[0], found[1]) if found[1] in chosen else (found[1], found[0])
+
+
+def _patient(row: Row, group: str) -> str:
+    if not row[group]:
+        raise SEACError(f"{row.place}: {group!r} is empty. Fill it in, so that a patient's rows stay in one fold.")
+    return row[group].casefold()
+
+
+def _slices(rows: Sequence[Row]) -> str | None:
+    kinds = {row.get(SLICES_COLUMN, "").lower() for row in rows} - {""}
+    if len(kinds) > 1:
+        raise SEACError("Some rows describe the largest slice and others all slices. Compute them all in one way.")
+    return next(iter(kinds), None)

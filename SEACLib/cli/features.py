@@ -1,0 +1,32 @@
+"""Write one row of a lesion's 283 descriptors: shape, signal kinetics, texture and textural kinetics.
+
+'seac batch --features' does the same for a cohort.
+"""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from SEACLib.cli.series_options import add_series_arguments, load_series
+from SEACLib.features import describe
+from SEACLib.io import read_region
+from SEACLib.io.folders import check_folder
+from SEACLib.io.tables import write_table
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_series_arguments(parser)
+    parser.add_argument("--mask", required=True, help="the lesion's outline, such as lesion.seg.nrrd")
+    parser.add_argument("--segment", metavar="NAME", help="which segment of the mask, if it has several")
+    parser.add_argument("--all-slices", action="store_true", help="describe all slices, not the largest alone")
+    parser.add_argument("--out", required=True, type=Path, metavar="FILE.csv", help="the table to write")
+    parser.add_argument("--overwrite", action="store_true", help="replace the table if it exists")
+
+
+def run(args: Namespace) -> None:
+    check_folder(args.out.parent, [args.out.name], args.overwrite)
+    series = load_series(args)
+    found = describe(series, read_region(args.mask, series.grid, segment=args.segment), all_slices=args.all_slices)
+    write_table(args.out, [found.row()])
+    print(f"Wrote {len(found.values) - len(found.reasons)} values to {args.out}.")
+    if found.reasons:
+        print(f"{len(found.reasons)} are missing. {found.notes}")

@@ -1,0 +1,143 @@
+import hashlib
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from SEACLib import Grid, Region, SEACError, Series
+from SEACLib.features import COLUMNS, DESCRIPTORS, describe, operator_map
+from SEACLib.measurement import shape_features
+
+GRID = Grid((44, 40, 3))
+K, J, I = np.indices(GRID.shape)  # noqa: E741
+INSIDE = np.hypot((I - 20) / 1.4, J - 18) < np.array([3, 6, 4])[K]
+LESION = Region.from_mask(INSIDE, GRID)
+
+
+def exam(gains=(0, 60, 90, 70, 50), **fields):
+    """Whole numbers from 0 to 128 near the lesion, so that many lie on the steps between grey levels."""
+    random = np.random.default_rng(1)
+    phases = [random.integers(0, 39, GRID.shape) + gain * INSIDE for gain in gains]
+    return Series([phase.astype(np.int16) for phase in phases], GRID, **fields)
+
+
+def missing(descriptors):
+    gaps = {column for column, value in descriptors.values.items() if np.isnan(value)}
+    assert gaps == set(descriptors.reasons) == {column for column, cell in descriptors.row().items() if cell is None}
+    return gaps
+
+
+def test_there_are_283_descriptors_and_their_column_names_never_change():
+    assert len(DESCRIPTORS) == 283
+    assert hashlib.sha256(",".join(COLUMNS).encode()).hexdigest()[:16] == "f743f09512b0a9fc"
+    assert not missing(describe(exam(), LESION))
+
+
+@pytest.mark.parametrize("all_slices", [False, True])
+def test_texture_is_the_lesions_mean_in_one_grey_range_for_all_phases(all_slices):
+    series = exam(times_s=(0, 100, 150, 300, 400))
+    lesion = INSIDE & (all_slices | (K == 1))
+    phases = np.array(series.phases, float)
+    near = phases[:, ndimage.distance_transform_edt(~lesion, sampling=(99, 1, 1)) <= 8]
+    curve = ndimage.median_filter((phases - near.min()) / np.ptp(near), (1, 1, 5, 5))[:, lesion].mean(axis=1)
+
+    values = describe(series, LESION, all_slices=all_slices).values
+    assert (values["pre_grey_median_5"], values["peak_grey_median_5"]) == pytest.approx(curve[[0, 2]])
+    cubic = np.polyfit([0, 0.25, 0.375, 0.75, 1], curve, 3)[::-1]
+    assert [values[f"kinetic_grey_median_5_c{power}"] for power in range(4)] == pytest.approx(cubic)
+    assert operator_map(series, LESION, "grey_median_5", all_slices=all_slices).curve == pytest.approx(curve)
+
+
+def test_signal_kinetics_recovers_a_cubic_from_the_last_pre_contrast_phase_on():
+    cubic = np.array([0.1, 0.6, 0.5, -0.2])
+    signal = np.polynomial.polynomial.polyval([0, 0, 0.1, 0.5, 0.7, 1], cubic)
+    series = Series([700 * level * INSIDE for level in signal], GRID, (0, 50, 60, 100, 120, 150), pre_contrast=2)
+    values = describe(series, LESION).values
+    assert [values[f"signal_c{power}"] for power in range(4)] == pytest.approx(cubic, abs=1e-5)
+
+
+def test_shape_is_that_of_the_largest_slice_or_the_mean_by_area():
+    each = [shape_features(LESION, k)["compactness"] for k in range(3)]
+    assert describe(exam(), LESION).values["shape_compactness"] == pytest.approx(each[1])
+    mean = np.average(each, weights=INSIDE.sum(axis=(1, 2)))
+    assert describe(exam(), LESION, all_slices=True).values["shape_compactness"] == pytest.approx(mean)
+
+
+def test_the_3tp_score_is_the_share_of_voxels_that_enhance_and_wash_out():
+    early, late = np.where(J < 18, 200, 140), np.where(I < 20, 0.85, 0.95)
+    series = Series([np.full(GRID.shape, 100), early, early * late], GRID)
+    expected = np.mean(((J < 18) & (I < 20))[1][INSIDE[1]])
+    assert describe(series, LESION).values["three_tp_washout_share"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("scale", [1e-4, 0.37, 3, 1234.5])
+def test_values_do_not_depend_on_the_intensity_scale(scale):
+    series = exam()
+    scaled = replace(series, phases=[(phase * scale).astype(np.float32) for phase in series.phases])
+    assert describe(scaled, LESION).values == pytest.approx(describe(series, LESION).values, rel=1e-4, abs=1e-5)
+
+
+def test_values_do_not_depend_on_anything_beyond_the_margin():
+    series = exam()
+    far = (ndimage.distance_transform_edt(~INSIDE[1]) > 8) | (K != 1)
+    changed = replace(series, phases=[np.where(far, 30000, phase) for phase in series.phases])
+    assert describe(changed, LESION).values == describe(series, LESION).values
+
+
+def test_values_do_not_depend_on_the_order_or_sense_of_a_files_axes():
+    def turned(array):
+        return array[:, ::-1].swapaxes(1, 2)
+
+    series = exam()
+    grid = Grid((40, 44, 3), origin=(0, 39, 0), direction=(0, 1, 0, -1, 0, 0, 0, 0, 1))
+    other, lesion = Series(map(turned, series.phases), grid), Region.from_mask(turned(INSIDE), grid)
+    assert describe(other, lesion).values == pytest.approx(describe(series, LESION).values)
+    colours = operator_map(series, LESION, "sobel_x").colours
+    assert (operator_map(other, lesion, "sobel_x").colours == turned(colours)).all()
+
+
+@pytest.mark.parametrize(("gains", "endings"), [((0, 90, 70), ("_c3",)), ((0, 90), ("_c2", "_c3", "washout_share"))])
+def test_a_short_series_lacks_the_coefficients_that_it_cannot_fix(gains, endings):
+    found = describe(exam(gains), LESION)
+    assert missing(found) == {column for column in found.values if column.endswith(endings)}
+    assert "Too few phases" in found.notes
+
+
+def test_a_tiny_lesion_has_no_values_and_says_why():
+    found = describe(exam(), Region.from_mask((I < 2) & (J == 0) & (K == 0), GRID))
+    assert missing(found) == set(found.values)
+    assert "too few for shape" in found.reasons["shape_smoothness"]
+    assert "too few for texture" in found.reasons["pre_sobel_x"]
+
+
+@pytest.mark.parametrize(
+    ("series", "reason"),
+    [(exam(dynamic=False), "contrasts"), (Series([np.ones(GRID.shape)] * 4, GRID), "blank")],
+)
+def test_images_without_kinetics_give_shape_alone(series, reason):
+    found = describe(series, LESION)
+    assert missing(found) == {column for column in found.values if not column.startswith("shape_")}
+    assert reason in found.notes
+
+
+def test_a_lesion_that_fills_the_image_is_described():
+    assert not missing(describe(exam(), Region.from_mask(K == 0, GRID)))
+
+
+def test_an_outline_that_is_empty_or_on_another_grid_is_refused():
+    with pytest.raises(SEACError, match="empty"):
+        describe(exam(), Region.from_mask(K < 0, GRID))
+    with pytest.raises(SEACError, match="grid"):
+        describe(exam(), Region.from_mask(INSIDE, replace(GRID, origin=(5, 0, 0))))
+
+
+def test_the_parametric_map_lies_on_the_lesion_and_is_red_where_the_value_falls():
+    late = np.select([I < 17, I < 24], [100, 200], 300)
+    found = operator_map(Series([0 * I, 0 * I + 200, late], GRID), LESION, "grey_median_3")
+
+    def colour_at(position):
+        return found.colours[found.grid.voxel_at(position)[::-1]].tolist()
+
+    assert [colour_at((i, 18, 1)) for i in (8, 14, 20, 26)] == [[0, 0, 0], [255, 0, 0], [0, 255, 0], [0, 0, 255]]
+    assert found.inside.sum() == INSIDE[1].sum()
