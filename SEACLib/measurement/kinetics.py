@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from SEACLib.geometry import Floats, Vector, as_vector
@@ -115,7 +116,7 @@ def _initial_class(percent: float) -> str | None:
     return "fast" if percent > FAST_PERCENT else "medium" if percent >= MEDIUM_PERCENT else "slow"
 
 
-def _strong_spots(series: Series, region: Region, curves: Floats) -> tuple[Floats, Floats]:
+def _strong_spots(series: Series, region: Region, curves: Floats) -> tuple[NDArray, Floats]:
     """The centres (spot, ijk) and mean curves (phase, spot) of the spots worth reading.
 
     Each test narrows the choice unless no spot passes it. Spots cut by the outline, or with a faint rise, would win
@@ -134,5 +135,5 @@ def _strong_spots(series: Series, region: Region, curves: Floats) -> tuple[Float
     return np.argwhere(inside)[chosen, ::-1] + region.box.start, spots[:, chosen]
 
 
-def _block_sums(values: np.ndarray, block: tuple[int, ...]) -> Floats:
+def _block_sums(values: NDArray, block: tuple[int, ...]) -> Floats:
     return ndimage.uniform_filter(values, block, output=np.float32, mode="constant") * math.prod(block)

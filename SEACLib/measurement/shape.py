@@ -58,7 +58,8 @@ def _trace(piece: Mask) -> Floats:
     """The middles of a piece's outer pixel edges, in order, as (row, column). It must not touch the array's border."""
     row, column = np.argwhere(piece)[0].tolist()
     down, right = -1, 0  # from the pixel to the outside
-    start, points = (row, column, down, right), []
+    start = row, column, down, right
+    points: list[tuple[float, float]] = []
     while not points or (row, column, down, right) != start:
         points.append((row + down / 2, column + right / 2))
         ahead = row + right, column - down

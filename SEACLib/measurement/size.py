@@ -21,7 +21,7 @@ class Size:
 
     Attributes:
         longest_diameter_mm: The longest straight line in any direction; it runs between ``diameter_ends_lps``.
-        axes_mm: The widths along the three principal axes, longest first.
+        axes_mm: The widths along the three principal axes, longest first. None exceeds the longest diameter.
         largest_slice: The k of the slice with the largest area, which is ``largest_area_mm2``.
         slices: How many slices the lesion is in.
     """
@@ -43,13 +43,12 @@ def measure_size(region: Region) -> Size:
     corners = _hull(region, grid)
     spans = cdist(corners, corners)
     one_end, other_end = corners[list(np.unravel_index(spans.argmax(), spans.shape))]
-    principal_axes = np.linalg.eigh(np.cov(voxels.T, bias=True)).eigenvectors
     pixels = np.count_nonzero(region.inside, axis=(1, 2))
     return Size(
         volume_ml=region.volume_ml,
         longest_diameter_mm=float(spans.max()),
         diameter_ends_lps=(as_vector(one_end), as_vector(other_end)),
-        axes_mm=as_vector(np.sort(np.ptp(corners @ principal_axes, axis=0))[::-1]),
+        axes_mm=as_vector(np.minimum(_axes(voxels, grid), spans.max())),
         centre_lps=as_vector(voxels.mean(axis=0)),
         largest_slice=largest_slice,
         largest_area_mm2=int(pixels.max()) * grid.spacing[0] * grid.spacing[1],
@@ -64,13 +63,20 @@ def side(grid: Grid, lps: Vector) -> str | None:
     return "left" if lps[0] > 0 else "right"
 
 
+def _axes(voxels: Floats, grid: Grid) -> Vector:
+    """The true surface lies between the outermost centres and their voxels' faces, so half a voxel is added."""
+    directions = np.linalg.eigh(np.cov(voxels.T, bias=True)).eigenvectors
+    voxel_widths = np.abs(grid.affine[:3, :3].T @ directions).max(axis=0)
+    return as_vector(sorted(np.ptp(voxels @ directions, axis=0) + voxel_widths / 2, reverse=True))
+
+
 def _hull(region: Region, grid: Grid) -> Floats:
     """The corners of the convex hull, in LPS.
 
-    The true surface lies between the outermost centres and their voxels' faces. Lengths between centres are all too
-    short and those between faces too long, so each voxel reaches half way to its faces.
+    Each centre reaches out by a quarter of the finest spacing. Reaching to the voxels' faces would let thick slices
+    lengthen the diameter, which is the greatest of many lengths.
     """
     outermost = np.argwhere(region.inside & ~ndimage.binary_erosion(region.inside))[:, ::-1]
-    reach = np.concatenate([np.eye(3), -np.eye(3)]) / 4
-    points = grid.to_lps(outermost[:, None] + reach).reshape(-1, 3)
+    reach = np.diag(min(grid.spacing) / np.array(grid.spacing)) / 4
+    points = grid.to_lps(outermost[:, None] + np.concatenate([reach, -reach])).reshape(-1, 3)
     return points[ConvexHull(points).vertices]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -146,7 +147,7 @@ def _close_view(region: Region, box: Box, k: int, pixels: int) -> View:
 def _projected(region: Region, k: int) -> Region:
     """The region's shadow on slice ``k``."""
     box = Box((*region.box.start[:2], k), (*region.box.stop[:2], k + 1))
-    return Region(region.grid, box, region.inside.any(axis=0, keepdims=True))
+    return Region(region.grid, box, region.inside.max(axis=0, keepdims=True))
 
 
 def _phase_image(view: View, series: Series, phase: int) -> Image.Image:
@@ -160,7 +161,7 @@ def _grey(view: View, plane: NDArray) -> Image.Image:
 def _annotated(image: Image.Image, view: View) -> Image.Image:
     """With a scale bar and, if the image knows how the patient lay, letters for the directions."""
     draw, edge, unit = ImageDraw.Draw(image), view.pixels, view.pixels // 24
-    style = {"fill": "white", "font": font(unit + 1), "stroke_width": 1, "stroke_fill": "black"}
+    style: dict[str, Any] = {"fill": "white", "font": font(unit + 1), "stroke_width": 1, "stroke_fill": "black"}
     bar_mm = 10 if view.width_mm < 150 else 50
     bar = round(bar_mm * edge / view.width_mm)
     draw.rectangle((edge - unit - bar - 1, edge - unit - 1, edge - unit, edge - unit + 2), "white", "black")

@@ -12,15 +12,6 @@ from SEACLib.io.tables import write_table
 from SEACLib.measurement import Curve, Kinetics, Measurements
 from SEACLib.report.entry import Entry
 
-SHAPE_LABELS = {
-    "area_overlap_ratio": ("Area overlap ratio", "", 2),
-    "distance_ratio_mean": ("Distance ratio, mean", "", 2),
-    "distance_ratio_deviation": ("Distance ratio, deviation", "", 3),
-    "distance_ratio_variance": ("Distance ratio, variance", "", 4),
-    "compactness": ("Compactness", "", 1),
-    "smoothness": ("Smoothness", "mm", 1),
-}
-
 
 @dataclass(frozen=True)
 class Row:
@@ -65,7 +56,7 @@ def measurement_rows(measurements: Measurements) -> list[Row]:
 
 def measurement_sections(measurements: Measurements) -> dict[str, list[Row]]:
     """The rows under their headings."""
-    size, kinetics = measurements.size, measurements.kinetics
+    size, shape, kinetics = measurements.size, measurements.shape, measurements.kinetics
     axes = zip(("Long", "Middle", "Short"), size.axes_mm, strict=True)
     sections = {
         "Size": [
@@ -77,7 +68,14 @@ def measurement_sections(measurements: Measurements) -> dict[str, list[Row]]:
             Row("Largest slice", size.largest_slice),
             Row("Largest area", size.largest_area_mm2, "mm²"),
         ],
-        "Shape": [Row(label, measurements.shape[name], *form) for name, (label, *form) in SHAPE_LABELS.items()],
+        "Shape": [
+            Row("Area overlap ratio", shape["area_overlap_ratio"], "", 2),
+            Row("Distance ratio, mean", shape["distance_ratio_mean"], "", 2),
+            Row("Distance ratio, deviation", shape["distance_ratio_deviation"], "", 3),
+            Row("Distance ratio, variance", shape["distance_ratio_variance"], "", 4),
+            Row("Compactness", shape["compactness"], "", 1),
+            Row("Smoothness", shape["smoothness"], "mm", 1),
+        ],
     }
     if kinetics is None:
         signals = enumerate(measurements.mean_curve)

@@ -64,7 +64,7 @@ def write_result(
     writers = {file: available[file] for file in wanted} | dict(attachments or {})
     check_free(folder, overwrite, writers)
     record = make_record(series, entry, list(writers))
-    writers[RECORD] = lambda path: path.write_bytes(as_json(record).encode())
+    writers[RECORD] = lambda path: path.write_bytes(f"{as_json(record)}\n".encode())
     _publish(folder, writers, stale=_earlier_files(folder) & set(available))
     return record
 

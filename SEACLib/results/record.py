@@ -87,7 +87,7 @@ def series_hash(series: Series) -> str:
 
 def as_json(value: Any) -> str:
     """Strict JSON of nested dataclasses and containers, with null for NaN."""
-    return json.dumps(_plain(value), indent=2, allow_nan=False) + "\n"
+    return json.dumps(_plain(value), indent=2, allow_nan=False)
 
 
 def _acquisition(series: Series) -> dict[str, Any]:

@@ -1,0 +1,139 @@
+import math
+
+import numpy as np
+import pytest
+from known_shapes import block, painted
+
+from SEACLib import Box, Grid, Region, SEACError
+from SEACLib.measurement import (
+    CurveType,
+    curve_types,
+    display_range,
+    early_phase,
+    functional_tumour,
+    measure,
+    percent_enhancement,
+    signal_enhancement_ratio,
+    subtraction,
+    subtraction_mip,
+)
+
+GRID = Grid((24, 12, 8))
+LESION = block(GRID, (2, 2, 1), (22, 10, 7))
+CORE = block(GRID, (4, 2, 1), (9, 10, 7))
+STILL = (100, 100, 100)
+
+
+@pytest.mark.parametrize("scale", [1, 0.37])
+@pytest.mark.parametrize(
+    ("curve", "initial", "delayed", "kind"),
+    [
+        ((100, 250, 200), "fast", "washout", CurveType.WASHOUT),
+        ((100, 200, 180), "medium", "plateau", CurveType.PLATEAU),
+        ((100, 150, 165), "medium", "plateau", CurveType.PLATEAU),
+        ((100, 150, 166), "medium", "persistent", CurveType.PERSISTENT),
+        ((100, 149, 200), "slow", "persistent", CurveType.NONE),
+    ],
+)
+def test_curves_are_classed_by_the_birads_thresholds_at_any_scale(curve, initial, delayed, kind, scale):
+    series = painted(GRID, STILL, (LESION, np.multiply(curve, scale)))
+    mean = measure(series, LESION).kinetics.mean
+    assert (mean.initial, mean.delayed) == (initial, delayed)
+    assert mean.percent == pytest.approx(np.subtract(curve, 100))
+    assert mean.ser == pytest.approx((curve[1] - 100) / (curve[2] - 100))
+    assert np.array_equal(curve_types(series), LESION.mask * kind)
+
+
+def test_a_washout_core_is_the_most_suspicious_part_of_a_persistent_lesion():
+    series = painted(GRID, STILL, (LESION, (100, 220, 300)), (CORE, (100, 280, 220)))
+    series.phases[2][3, 5, 18] = 0
+    found = measure(series, LESION).kinetics
+    assert (found.mean.delayed, found.suspicious.delayed) == ("persistent", "washout")
+    assert GRID.voxel_at(found.suspicious_lps) in CORE.box
+    assert (found.peak_enhancement_percent, found.peak_ser) == pytest.approx((180, 1.5))
+    assert found.shares == pytest.approx({"persistent": 0.75, "plateau": 0, "washout": 0.25}, abs=0.002)
+
+
+def test_functional_volume_needs_70_percent_and_four_such_neighbours():
+    speck = block(GRID, (15, 4, 4), (17, 6, 5))
+    series = painted(GRID, STILL, (LESION, (100, 169, 300)), (CORE, (100, 170, 170)), (speck, (100, 300, 300)))
+    assert np.array_equal(functional_tumour(series, LESION).mask, CORE.mask)
+    assert measure(series, LESION).kinetics.ftv_ml == pytest.approx(0.24)
+
+
+@pytest.mark.parametrize(
+    ("times", "count", "pre_contrast", "early"),
+    [
+        ((0, 407, 761), 3, 1, 1),
+        ((0, 90, 180, 270, 360), 5, 1, 1),
+        ((0, 1200, 1230, 1260, 1290, 1320, 1350), 7, 1, 3),
+        (tuple(range(0, 300, 5)), 60, 4, 25),
+        ((0, 5, 10), 3, 1, 1),
+        ((0, 60), 2, 1, 1),
+        (None, 6, 1, 1),
+        (None, 6, 2, 2),
+        (None, 41, 1, 10),
+    ],
+)
+def test_the_early_phase_is_about_two_minutes_after_contrast(times, count, pre_contrast, early):
+    assert early_phase(painted(GRID, [1] * count, times_s=times, pre_contrast=pre_contrast)) == early
+
+
+def test_maps_hold_their_formulas_over_the_mean_of_the_pre_contrast_phases():
+    series = painted(GRID, (100,) * 4, (LESION, (90, 110, 250, 200)), pre_contrast=2)
+    assert np.array_equal(subtraction(series), 150 * LESION.mask)
+    assert np.array_equal(subtraction(series, phase=3), 100 * LESION.mask)
+    assert np.array_equal(subtraction_mip(series), 150 * LESION.mask[3:4])
+    assert np.array_equal(percent_enhancement(series), 150 * LESION.mask)
+    assert np.array_equal(signal_enhancement_ratio(series), 1.5 * LESION.mask)
+    assert display_range(subtraction(series)) == (0, 150)
+
+
+@pytest.mark.parametrize("draw", [subtraction, percent_enhancement, signal_enhancement_ratio, curve_types])
+def test_a_map_of_a_box_is_that_part_of_the_whole_map(draw):
+    series, box = painted(GRID, (1, 3, 2), (LESION, (100, 250, 200))), Box((0, 0, 0), (4, 2, 3))
+    series.phases[1][0, 0, 0] = np.nan
+    assert np.array_equal(draw(series, box), draw(series)[box.slices])
+    assert np.isfinite(draw(series)).all()
+
+
+def test_noise_in_the_air_is_not_enhancement():
+    series = painted(GRID, (1, 3, 2), (LESION, (100, 250, 200)))
+    assert np.array_equal(curve_types(series) > 0, LESION.mask)
+
+
+def test_unsigned_phases_do_not_wrap_around():
+    series = painted(GRID, (200, 100))
+    series = type(series)([phase.astype(np.uint8) for phase in series.phases], GRID)
+    assert (subtraction(series) == -100).all()
+
+
+def test_two_phases_give_initial_enhancement_and_nothing_delayed():
+    series = painted(GRID, (100, 100), (LESION, (100, 230)))
+    found = measure(series, LESION).kinetics
+    assert (found.mean.initial, found.mean.delayed, found.shares) == ("fast", None, {})
+    assert found.ftv_ml == pytest.approx(LESION.volume_ml)
+    assert math.isnan(found.peak_ser)
+    with pytest.raises(SEACError, match="two phases after contrast"):
+        curve_types(series)
+
+
+def test_contrasts_have_means_and_no_kinetics():
+    series = painted(GRID, STILL, (LESION, (30, 900, 5)), dynamic=False)
+    found = measure(series, LESION)
+    assert (found.mean_curve, found.kinetics) == ((30, 900, 5), None)
+    with pytest.raises(SEACError, match="contrasts"):
+        subtraction(series)
+
+
+@pytest.mark.filterwarnings("error")
+def test_without_signal_before_contrast_no_percentage_is_made_up():
+    found = measure(painted(GRID, (0, 0, 0), (LESION, (0, 150, 100))), LESION).kinetics
+    assert (found.mean.initial, found.ftv_ml) == (None, 0)
+    assert math.isnan(found.peak_enhancement_percent)
+
+
+def test_voxels_outside_the_outline_do_not_count():
+    shell = Region.from_mask(LESION.mask & ~CORE.mask, GRID)
+    found = measure(painted(GRID, STILL, (shell, (100, 160, 200)), (CORE, (100, 900, 200))), shell).kinetics
+    assert found.peak_enhancement_percent == pytest.approx(60)
