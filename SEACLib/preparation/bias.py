@@ -49,7 +49,7 @@ def _estimate(series: Series) -> BiasField:
     step_mm = (extent.prod() / _SAMPLES) ** (1 / extent.size)
     stride = as_index(np.clip(np.rint(step_mm / sampling), 1, np.maximum(shape // 4, 1)))
     samples = np.nan_to_num(series.phases[0][:: stride[0], :: stride[1], :: stride[2]].astype(np.float32), posinf=0)
-    body = samples > 0.15 * max(np.percentile(samples, 99), 0)
+    body = samples > 0.15 * np.percentile(samples, 99).clip(0)
     if extent.size < 2 or not body.any() or np.ptp(samples[body]) == 0:
         return BiasField(np.zeros_like(samples), stride)
 

@@ -1,0 +1,55 @@
+"""Outline every case of a list, on all cores.
+
+CASES has the columns case, series, i, j and k, and may have patient,
+reference (an outline) and reference_box ("i0 j0 k0 i1 j1 k1"). Paths start at
+its folder. Other columns are carried through. A case without a click gets the
+deepest voxel of its reference; beyond that, references only score.
+
+DIR receives a folder for each case as from 'seac segment', results.csv, and
+index.html, which shows every outline, worst first. A case that fails is
+recorded with its reason, and the exit status is then 1. Run the same command
+again to resume: only cases that are new, failed or changed are outlined.
+
+examples:
+  seac batch cases.csv --out results
+  seac batch cases.csv --out results --features --jobs 4
+  seac batch MAMA-MIA --out results --scheduler tcp://HOST:8786
+"""
+
+from argparse import ArgumentParser, Namespace
+from statistics import fmean
+
+from SEACLib.cli.cohort_options import add_cohort_arguments, showing_progress, workers_from
+from SEACLib.cli.settings_options import add_settings_arguments, settings_from
+from SEACLib.cohort import read_cases, run_batch
+from SEACLib.cohort.folder import SHEET, TABLE
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_cohort_arguments(parser)
+    parser.add_argument("--features", action="store_true", help="add each lesion's descriptors to results.csv")
+    parser.add_argument(
+        "--all-slices", action="store_true", help="the same, over all its slices instead of the largest"
+    )
+    add_settings_arguments(parser)
+
+
+def run(args: Namespace) -> int:
+    settings, workers, cases = settings_from(args), workers_from(args), read_cases(args.cases)
+    descriptors = "all" if args.all_slices else "largest" if args.features else None
+    with showing_progress(len(cases)) as progress:
+        result = run_batch(
+            cases,
+            args.out,
+            settings,
+            descriptors=descriptors,
+            workers=workers,
+            overwrite=args.overwrite,
+            progress=progress,
+        )
+    failed = sum(row["status"] == "failed" for row in result.rows)
+    print(f"{len(cases) - failed - result.kept} outlined, {result.kept} kept from an earlier run, {failed} failed.")
+    if dice := [row["dice"] for row in result.rows if row["dice"] is not None]:
+        print(f"Mean Dice of the {len(dice)} outlines with a reference: {fmean(dice):.3f}")
+    print(f"See {TABLE} and {SHEET} in {args.out}")
+    return int(failed > 0)

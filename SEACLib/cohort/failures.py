@@ -1,0 +1,71 @@
+"""A case that fails is recorded, and the others go on."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from SEACLib.cohort.cases import Case
+from SEACLib.cohort.workers import Crash, Workers
+from SEACLib.errors import SEACError
+from SEACLib.io import AmbiguousSegmentError, AmbiguousSeriesError
+
+_SERIES_DESCRIPTION = re.compile(r"(?<=\d) \((?:[^()]|\([^()]*\))*\)")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a case failed: the ``message`` for the user's eyes, and the ``reason`` for files, which names no source."""
+
+    message: str
+    reason: str
+
+
+Progress = Callable[[Case, Failure | None], None]
+"""Is told of each case as it ends."""
+
+
+def attempt_all(
+    work: Callable[[Case], Any], cases: Sequence[Case], workers: Workers, progress: Progress | None
+) -> Iterator[tuple[Case, Any]]:
+    """Yield each case, as it ends, with its result or its `Failure`."""
+    for case, result in workers.map(partial(_attempt, work), cases):
+        outcome = Failure(str(result), str(result)) if isinstance(result, Crash) else result
+        yield case, outcome
+        if progress:
+            progress(case, outcome if isinstance(outcome, Failure) else None)
+
+
+def _attempt(work: Callable[[Case], Any], case: Case) -> Any:
+    try:
+        return work(case)
+    except Exception as error:  # noqa: BLE001 - no case may stop the cohort
+        message = str(error) if isinstance(error, SEACError | OSError) else f"{type(error).__name__}: {error}"
+        return Failure(" ".join(message.split()), _reason(error, case))
+
+
+def _reason(error: Exception, case: Case) -> str:
+    if isinstance(error, AmbiguousSeriesError):
+        return "It is not clear which series is meant. Name it in the column series_choice."
+    if isinstance(error, AmbiguousSegmentError):
+        return "It is not clear which segment of the reference is meant. Name it in the column reference_segment."
+    if isinstance(error, OSError):
+        return f"A file could not be read or written: {error.strerror}."
+    if not isinstance(error, SEACError):
+        return f"SEAC failed with a {type(error).__name__}."
+    text = str(error).replace(f"{case.row.place}: ", "")
+    if "series " in text:
+        text = _SERIES_DESCRIPTION.sub("", text)
+    stand_ins = {
+        name: f"[{column}]"
+        for column in ("reference", "series")
+        for path in (*case.paths(column), *case.files(column))
+        for name in (path.name, path.resolve().name, path.name.partition(".")[0])
+        if name and name in text
+    }
+    for name in sorted(stand_ins, key=len, reverse=True):
+        text = re.sub(rf"(?<![\w\[]){re.escape(name)}(?!\w)", stand_ins[name], text)
+    return " ".join(text.split())
