@@ -21,7 +21,8 @@ class Size:
 
     Attributes:
         longest_diameter_mm: The longest straight line in any direction; it runs between ``diameter_ends_lps``.
-        axes_mm: The widths along the three principal axes, longest first. None exceeds the longest diameter.
+        axes_mm: The widths along the three principal axes, longest first; the third is NaN for a single slice.
+            None exceeds the longest diameter.
         largest_slice: The k of the slice with the largest area, which is ``largest_area_mm2``.
         slices: How many slices the lesion is in.
     """
@@ -37,6 +38,7 @@ class Size:
 
 
 def measure_size(region: Region) -> Size:
+    """The size of a trimmed region."""
     largest_slice = region.largest_slice()
     grid = region.grid.cropped(region.box)
     voxels = grid.to_lps(np.argwhere(region.inside)[:, ::-1])
@@ -67,7 +69,10 @@ def _axes(voxels: Floats, grid: Grid) -> Vector:
     """The true surface lies between the outermost centres and their voxels' faces, so half a voxel is added."""
     directions = np.linalg.eigh(np.cov(voxels.T, bias=True)).eigenvectors
     voxel_widths = np.abs(grid.affine[:3, :3].T @ directions).max(axis=0)
-    return as_vector(sorted(np.ptp(voxels @ directions, axis=0) + voxel_widths / 2, reverse=True))
+    widths = np.ptp(voxels @ directions, axis=0) + voxel_widths / 2
+    if grid.size[2] == 1:
+        widths[0] = np.nan
+    return as_vector(-np.sort(-widths))
 
 
 def _hull(region: Region, grid: Grid) -> Floats:

@@ -3,6 +3,7 @@
 from SEACLib.report.entry import Entry
 from SEACLib.report.overview import draw_overview
 from SEACLib.report.page import render_page, render_report
+from SEACLib.report.pictures import close_up
 from SEACLib.report.rows import (
     Row,
     as_text,
@@ -17,6 +18,7 @@ __all__ = [
     "Entry",
     "Row",
     "as_text",
+    "close_up",
     "comparison_rows",
     "draw_overview",
     "headline_rows",

@@ -46,6 +46,12 @@ def key_images(series: Series, entry: Entry, pixels: int) -> list[Picture]:
     return [*pictures, *others][:PICTURE_COUNT]
 
 
+def close_up(series: Series, entry: Entry, pixels: int) -> Image.Image:
+    """The one picture that shows an outline best: on the subtraction, or else on the first contrast."""
+    painter = _Painter(series, entry, pixels)
+    return (painter.subtraction() if series.dynamic else next(painter.close_ups())).image
+
+
 def difference_image(series: Series, entry: Entry, reference: str, pixels: int) -> Picture:
     """Agreed, missed and extra voxels in the slice where the outline and a reference differ most."""
     parts = disagreement(entry.region, entry.references[reference], entry.slice)
@@ -91,10 +97,13 @@ class _Painter:
         view, series = self.view, self.series
         if series.dynamic:
             yield self._picture(f"Early phase, slice {self.k}", view, _phase_image(view, series, self.phase))
-            yield self._picture("Subtraction", view, _grey(view, subtraction(series, view.box)))
+            yield self.subtraction()
         else:
             for number in range(min(len(series.phases), 3)):
                 yield self._picture(f"Contrast {number}", view, _phase_image(view, series, number))
+
+    def subtraction(self) -> Picture:
+        return self._picture("Subtraction", self.view, _grey(self.view, subtraction(self.series, self.view.box)))
 
     def representation(self) -> Iterator[Picture]:
         if image := self.entry.image:

@@ -45,7 +45,7 @@ def test_one_slice_has_its_area_and_in_plane_diameter():
     assert (size.slices, size.largest_slice) == (1, 0)
     assert size.largest_area_mm2 == pytest.approx(math.pi * 200, rel=0.01)
     assert size.longest_diameter_mm == pytest.approx(40, abs=0.2)
-    assert size.axes_mm[:2] == pytest.approx((40, 20), abs=1.5 * PLANE.spacing[1])
+    assert size.axes_mm == pytest.approx((40, 20, math.nan), abs=1.5 * PLANE.spacing[1], nan_ok=True)
 
 
 @pytest.mark.parametrize(

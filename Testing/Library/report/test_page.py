@@ -1,0 +1,93 @@
+import csv
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+from known_shapes import block, painted
+
+from SEACLib import Box, Clicks, Grid, Settings
+from SEACLib.lesion import Doubt
+from SEACLib.report import Entry, render_report, write_measurements
+
+GRID = Grid((40, 30, 12), origin=(20, 0, 0))
+LESION = block(GRID, (10, 10, 1), (20, 20, 11))
+HALF = block(GRID, (10, 10, 1), (15, 20, 11))
+SERIES = painted(GRID, (100, 100, 100), (LESION, (100, 250, 200)), description="Doe^Jane", source="/data/Doe")
+
+
+class Page(HTMLParser):
+    def __init__(self, series, *entries):
+        super().__init__()
+        self.html, self.tags, self.links, self.text = render_report(series, entries), set(), [], ""
+        self.feed(self.html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        if self.lasttag != "style":
+            self.text = " ".join([*self.text.split(), *data.split()])
+
+
+def test_the_report_holds_every_lesion_with_its_measurements_settings_and_doubts():
+    clicks = Clicks([(12, 12, 5)], [(30, 12, 5)], Box((1, 2, 0), (31, 22, 12)))
+    first = replace(Entry.of(SERIES, LESION, "Index"), settings=Settings(alpha=3.2), clicks=clicks, edited=True)
+    page = Page(SERIES, first, replace(Entry.of(SERIES, HALF, "Satellite"), doubts=(Doubt.MOTION,)))
+    index, satellite = page.text.split("Satellite")
+    for words in ("Volume 1.00 mL", "Side left", "fast, washout", "Peak SER 1.50", "alpha: 3.2", "(30, 12, 5)"):
+        assert words in index
+    assert "Edited by hand" in index
+    assert "times unknown" in index
+    assert "Volume 0.500 mL" in satellite
+    assert Doubt.MOTION.value in satellite
+    assert Doubt.MOTION.value not in index
+
+
+def test_several_experts_are_compared_with_the_outline_and_with_each_other():
+    page = Page(SERIES, Entry.of(SERIES, LESION, references={"First": HALF, "Second": LESION}))
+    assert "First Second Dice 0.667 1.000" in page.text
+    assert "First and Second 0.667" in page.text
+
+
+def test_an_outline_of_one_slice_is_compared_in_that_slice_even_after_editing():
+    entry = Entry.of(SERIES, block(GRID, (10, 10, 4), (20, 20, 5)), references={"Expert": LESION})
+    assert replace(entry, settings=Settings(single_slice=True)).comparisons["Expert"].dice == 1
+    assert entry.comparisons["Expert"].dice == pytest.approx(2 / 11)
+
+
+def test_the_report_loads_nothing_and_names_no_patient():
+    page = Page(SERIES, Entry.of(SERIES, LESION))
+    assert {link.partition(",")[0] for link in page.links} == {"data:image/png;base64"}
+    assert not re.search(r"url\(|@import|Doe\^|/data/Doe", page.html)
+
+
+def test_names_stay_text_on_the_page():
+    name = '"><script>alert(1)</script>{{ 7 * 7 }}'
+    page = Page(SERIES, Entry.of(SERIES, LESION, name, {name: HALF, "Other": LESION}))
+    assert "script" not in page.tags
+    assert page.text.count(name) == 4
+
+
+@pytest.mark.parametrize(
+    ("series", "said", "unsaid"),
+    [
+        (replace(SERIES, dynamic=False), "Mean of contrast 1 250.0", "enhancement"),
+        (replace(SERIES, phases=SERIES.phases[:2], times_s=(0, 95)), "Peak SER n/a", "washout"),
+        (painted(GRID, (0, 0, 0), (LESION, (0, 90, 80))), "Peak enhancement n/a", "fast"),
+    ],
+)
+def test_what_an_exam_cannot_tell_is_not_reported(series, said, unsaid):
+    text = Page(series, Entry.of(series, LESION)).text
+    assert said in text
+    assert unsaid not in text.lower()
+    assert not re.search(r"\b(nan|None)\b", text)
+
+
+def test_the_csv_has_a_line_for_each_figure_and_no_formula(tmp_path):
+    write_measurements(tmp_path / "table.csv", [Entry.of(SERIES, HALF, "=1+1", {"@expert": LESION})])
+    lines = list(csv.reader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines()))
+    assert lines[0] == ["lesion", "reference", "measure", "value", "unit"]
+    assert ["'=1+1", "", "Volume", "0.500", "mL"] in lines
+    assert ["'=1+1", "'@expert", "Volume error", "-50.0", "%"] in lines

@@ -1,0 +1,89 @@
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+import pytest
+from known_shapes import block, ellipsoid, painted
+
+from SEACLib import Grid
+from SEACLib.lesion import Doubt
+from SEACLib.measurement import measure
+from SEACLib.report import Entry, close_up, draw_overview
+from SEACLib.report.chart import BOTTOM, LEFT, curve_chart
+from SEACLib.report.pictures import DIFFERENCES, OUTLINE, REFERENCE, difference_image, key_images
+from SEACLib.report.view import View
+
+GRID = Grid((40, 30, 12), (1, 1.5, 3), (20, 0, 0))
+LESION = ellipsoid(GRID, (8, 8, 8))
+SERIES = painted(GRID, (100, 100, 100), (LESION, (100, 250, 200)), times_s=(0, 100, 400))
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("signs", [(1, 1, 1), (-1, 1, -1), (1, -1, -1)])
+def test_planes_are_shown_as_radiologists_read_them_however_they_are_stored(order, signs):
+    grid = Grid((21, 21, 21), (1, 2, 3), direction=np.eye(3)[:, order] * signs)
+    lps = grid.to_lps(np.moveaxis(np.indices(grid.shape)[::-1], 0, -1))
+    left, posterior, superior = np.moveaxis(lps, -1, 0)
+    expected = {"Axial": (left, posterior), "Coronal": (left, -superior), "Sagittal": (posterior, -superior)}
+    for normal in range(3):
+        view = View(grid, normal, (10, 10, 10), width_mm=16, pixels=32)
+        rightwards, downwards = (view.resampled(values, grid) for values in expected[view.name])
+        assert np.diff(rightwards, axis=1) == pytest.approx(0.5, abs=1e-4)
+        assert np.diff(downwards, axis=0) == pytest.approx(0.5, abs=1e-4)
+
+
+def test_the_outline_is_drawn_on_the_faces_of_the_voxels():
+    view = View(GRID, 2, (19.5, 14.5, 5), width_mm=40, pixels=240)
+    stencil = np.asarray(view.outlined(block(GRID, (10, 11, 5), (30, 19, 6))))
+    assert np.flatnonzero(stencil[120] > 127).tolist() == [59, 60, 179, 180]
+    assert np.flatnonzero(stencil[:, 120] > 127).tolist() == [83, 84, 155, 156]
+
+
+def test_an_array_on_a_crop_of_the_grid_is_shown_where_it_lies():
+    view, crop = View(GRID, 2, (19.5, 14.5, 6), 40, 80), GRID.around(LESION.box, 4)
+    whole = view.resampled(LESION.mask, GRID)
+    assert whole.any()
+    assert view.resampled(LESION.on(crop), GRID.cropped(crop)) == pytest.approx(whole, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("series", "shown", "absent"),
+    [
+        (SERIES, "Curve type", "Contrast 0"),
+        (painted(GRID, (100, 100), (LESION, (100, 250))), "Subtraction", "Curve type"),
+        (replace(SERIES, dynamic=False, times_s=None), "Contrast 2", "Subtraction"),
+    ],
+)
+def test_the_key_images_are_those_that_the_exam_allows(series, shown, absent):
+    pictures = {picture.caption: picture.image for picture in key_images(series, Entry.of(series, LESION), 256)}
+    assert shown in pictures
+    assert absent not in pictures
+    assert (np.asarray(pictures["Sagittal"]) == OUTLINE).all(axis=-1).any()
+
+
+def test_the_close_up_shows_enhancement_between_the_outline_and_the_reference():
+    entry = Entry.of(SERIES, LESION, references={"Expert": ellipsoid(GRID, (12, 12, 12))})
+    colours = [tuple(pixel) for pixel in np.asarray(close_up(SERIES, entry, 480))[240, 240:400].tolist()]
+    assert colours.index((255, 255, 255)) < colours.index(OUTLINE) < colours.index((0, 0, 0)) < colours.index(REFERENCE)
+
+
+def test_missed_voxels_are_tinted_in_the_slice_of_the_largest_disagreement():
+    ours, theirs = block(GRID, (10, 10, 4), (20, 20, 6)), block(GRID, (10, 10, 4), (20, 20, 7))
+    picture = difference_image(SERIES, Entry.of(SERIES, ours, references={"A": theirs}), "A", 96)
+    assert picture.caption == "A, slice 6"
+    assert np.argsort(picture.image.getpixel((48, 48))).tolist() == np.argsort(DIFFERENCES["missed"]).tolist()
+
+
+def test_curves_are_plotted_over_the_times_and_without_them_over_the_phases():
+    chart = curve_chart(SERIES, measure(SERIES, LESION))
+    x, y = chart.x_ticks, chart.y_ticks
+    assert chart.lines[-1].points == [(LEFT, BOTTOM), (x["100"], y["150"]), (x["400"], y["100"])]
+    untimed = curve_chart(replace(SERIES, times_s=None), measure(SERIES, LESION))
+    assert (chart.x_label, untimed.x_label, list(untimed.x_ticks)) == ("seconds", "phase", ["0", "1", "2"])
+
+
+def test_the_overview_shows_doubts_below_the_same_pictures():
+    entry = Entry.of(SERIES, LESION)
+    sure, doubtful = (np.asarray(draw_overview(SERIES, replace(entry, doubts=d))) for d in ((), tuple(Doubt)))
+    assert np.array_equal(doubtful[:300], sure[:300])
+    assert doubtful[len(sure) :].max() > 200
