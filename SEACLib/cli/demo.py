@@ -29,10 +29,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     settings = settings_from(args)
     check_free(args.out, args.overwrite)
+    print("Generating a breast exam.", flush=True)
     exam = demo_exam()
     attachments: dict[str, Writer] = {
         "exam.seq.nrrd": partial(write_series, exam.series),
         "reference.seg.nrrd": partial(write_region, exam.truth, name="Reference", colour=(0.25, 0.88, 0.94)),
     }
-    print("Generated an exam, and clicked at --ijk", *exam.click)
+    print("Clicking in its lesion, at --ijk", *exam.click)
     outline(args, exam.series, Clicks((exam.click,)), settings, exam.truth, attachments)

@@ -47,7 +47,7 @@ def outline(
 ) -> None:
     """Outline the lesion, write its folder and print its figures."""
     states = Segmenter(series).evolve(clicks, settings)
-    for state in tqdm(states, "Outlining", unit=" steps", delay=0.5, leave=False, disable=None):
+    for state in tqdm(states, "Outlining", unit=" steps", leave=False, disable=None):
         lesion = state
     record = write_result(
         args.out,

@@ -17,7 +17,7 @@ class Measurements:
     """Size, shape and signal of a lesion.
 
     Attributes:
-        side: "left", "right", or None where the image does not tell.
+        side: "left", "right", or None where the image does not tell. Contrasts need not be of a breast: None.
         shape: The six `shape_features` of the largest slice.
         mean_curve: The mean signal in each phase or contrast.
         kinetics: None for contrasts, of which no enhancement is assumed.
@@ -38,7 +38,7 @@ def measure(series: Series, region: Region) -> Measurements:
     size = measure_size(region)
     return Measurements(
         size=size,
-        side=side(series.grid, size.centre_lps),
+        side=side(series.grid, size.centre_lps) if series.dynamic else None,
         shape=shape_features(region),
         mean_curve=tuple(series.curves(region.box)[:, region.inside].mean(axis=1, dtype=float).tolist()),
         kinetics=measure_kinetics(series, region) if series.dynamic else None,

@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 from SEACLib.geometry import Floats, Grid, Vector, as_vector
 from SEACLib.region import Region
 
-MIDLINE_MM = 10.0
+MIDLINE_MM = 30.0
+"""A patient may lie this far off the scanner's midline."""
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class _Painter:
         grid = self.series.grid
         centre = (grid.size[0] - 1) / 2, (grid.size[1] - 1) / 2, self.k
         view = replace(self.view, centre=centre, width_mm=np.multiply(grid.size, grid.spacing)[:2].max())
-        if not self.series.dynamic or grid.size[2] == 1:
+        if not self.series.dynamic or self.entry.measurements.size.slices == 1:
             return self._picture(f"Slice {self.k}", view, _phase_image(view, self.series, self.phase))
         box = self.entry.region.box
         slab = Box((0, 0, box.start[2]), (*grid.size[:2], box.stop[2])).grown((0, 0, 5)) & grid.box
@@ -99,7 +99,7 @@ class _Painter:
             yield self._picture(f"Early phase, slice {self.k}", view, _phase_image(view, series, self.phase))
             yield self.subtraction()
         else:
-            for number in range(min(len(series.phases), 3)):
+            for number in sorted({0, len(series.phases) // 2, len(series.phases) - 1}):
                 yield self._picture(f"Contrast {number}", view, _phase_image(view, series, number))
 
     def subtraction(self) -> Picture:
@@ -131,8 +131,9 @@ class _Painter:
 
     def other_phases(self) -> Iterator[Picture]:
         if self.series.dynamic:
-            image = _phase_image(self.view, self.series, 0)
-            yield self._picture("Before contrast", self.view, image)
+            view, phases = self.view, self.series.phases
+            white = display_range(phases[self.phase][view.box.slices])[1]
+            yield self._picture("Before contrast", view, view.grey(phases[0], view.grid, white))
 
     def _picture(self, caption: str, view: View, image: Image.Image) -> Picture:
         if view not in self._outlines:

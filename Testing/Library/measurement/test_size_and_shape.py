@@ -54,12 +54,12 @@ def test_one_slice_has_its_area_and_in_plane_diameter():
         ((60, 0, 0), np.eye(3), "left"),
         ((-90, 0, 0), np.eye(3), "right"),
         ((5, 0, 0), np.diag([-1, -1, 1]), "right"),
-        ((-22, 0, 0), np.eye(3), None),
+        ((-20, 0, 0), np.eye(3), None),
         ((0, 0, 0), np.eye(3), None),
     ],
 )
 def test_the_side_is_the_patients_and_is_not_guessed(origin, direction, side):
-    assert measured(block(Grid((30, 4, 4), (1, 1, 1), origin, direction), (22, 1, 1), (25, 3, 3))).side == side
+    assert measured(block(Grid((50, 4, 4), (1, 1, 1), origin, direction), (42, 1, 1), (45, 3, 3))).side == side
 
 
 def test_one_voxel_has_a_size_but_no_shape():
