@@ -16,8 +16,9 @@ from SEACLib.cli.outlining import add_output_arguments, outline
 from SEACLib.cli.settings_options import add_settings_arguments, settings_from
 from SEACLib.clicks import Clicks
 from SEACLib.io import write_region, write_series
+from SEACLib.io.folders import Writer
 from SEACLib.phantom import demo_exam
-from SEACLib.results import Writer, check_free
+from SEACLib.results import check_free
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from tqdm import tqdm
 
 from SEACLib.clicks import Clicks
+from SEACLib.io.folders import Writer
 from SEACLib.region import Region
 from SEACLib.report import Entry, as_text, headline_rows, measurement_sections
-from SEACLib.results import EXTRAS, RECORD, Writer, write_result
+from SEACLib.results import EXTRAS, RECORD, write_result
 from SEACLib.segmentation import Segmenter
 from SEACLib.series import Series
 from SEACLib.settings import Settings

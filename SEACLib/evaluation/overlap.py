@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from SEACLib.errors import SEACError
-from SEACLib.geometry import Box
 from SEACLib.lesion import Lesion
 from SEACLib.region import Region
 
@@ -53,7 +52,7 @@ def disagreement(result: Region, reference: Region, k: int | None = None) -> Dis
     if k is not None:
         if not 0 <= k < grid.size[2]:
             raise SEACError(f"There is no slice {k}. Give a slice from 0 to {grid.size[2] - 1}.")
-        box = Box((*box.start[:2], k), (*box.stop[:2], k + 1))
+        box = box.in_slice(k)
     ours, theirs = result.on(box), reference.on(box)
     agreed, missed, extra = (Region(grid, box, part) for part in (ours & theirs, theirs & ~ours, ours & ~theirs))
     return Disagreement(agreed, missed, extra, k)

@@ -6,10 +6,10 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-from SEACLib.geometry import Floats, Vector, as_vector
+from SEACLib.geometry import Box, Floats, Mask, Vector, as_vector
 from SEACLib.measurement.enhancement import (
     CURVE_COLOURS,
     FAST_PERCENT,
@@ -71,21 +71,24 @@ class Kinetics:
     ftv_ml: float
 
 
-def measure_kinetics(series: Series, region: Region) -> Kinetics:
-    curves = series.curves(region.box)
-    voxels, late = curves[:, region.inside], has_late_phase(series)
-    types = TimePoints.of(series, voxels).curve_types
-    centres, spots = _strong_spots(series, region, curves)
-    points = TimePoints.of(series, spots)
-    suspicion = -points.delayed_percent if late else points.percent_enhancement
-    worst = np.nan_to_num(suspicion, nan=-np.inf).argmax()
+def measure_kinetics(series: Series, region: Region, curves: Floats) -> Kinetics:
+    """``curves`` are the series' in the region's box."""
+    late, voxels = has_late_phase(series), TimePoints.of(series, curves)
+    types = voxels.curve_types[region.inside]
+    reach = np.round(SPOT_MM / 2 / np.array(region.grid.spacing) - 0.25).astype(int)
+    spots, counts = _spots(voxels, region.inside, reach)
+    strong = _strong(spots, counts)
+    suspicion = -spots.delayed_percent if late else spots.percent_enhancement
+    worst = np.argwhere(region.inside)[strong][np.nan_to_num(suspicion[strong], nan=-np.inf).argmax()]
+    centre = worst[::-1] + region.box.start
+    spot = Box.spanning(centre).grown(reach) & region.box
     return Kinetics(
         early_phase=early_phase(series),
-        mean=_read_curve(series, voxels.mean(axis=1, dtype=float)),
-        suspicious=_read_curve(series, spots[:, worst]),
-        suspicious_lps=as_vector(region.grid.to_lps(centres[worst])),
-        peak_enhancement_percent=float(np.fmax.reduce(points.percent_enhancement)),
-        peak_ser=float(np.fmax.reduce(points.ser)) if late else math.nan,
+        mean=_read_curve(series, curves[:, region.inside]),
+        suspicious=_read_curve(series, series.curves(spot)[:, region.on(spot)]),
+        suspicious_lps=as_vector(region.grid.to_lps(centre)),
+        peak_enhancement_percent=float(np.fmax.reduce(spots.percent_enhancement[strong])),
+        peak_ser=float(np.fmax.reduce(spots.ser[strong])) if late else math.nan,
         shares={kind.name.lower(): float(np.mean(types == kind)) for kind in CURVE_COLOURS if late},
         ftv_ml=functional_tumour(series, region).volume_ml,
     )
@@ -95,11 +98,13 @@ def functional_tumour(series: Series, region: Region) -> Region:
     """The I-SPY rule: voxels of ``region`` that enhance early by 70 % or more, as do 4 of their 26 neighbours in it."""
     points = TimePoints.of(series, series.cropped(region.box).phases)
     enhancing = region.inside & (points.percent_enhancement >= FTV_PERCENT)
-    neighbours = _block_sums(enhancing, (3, 3, 3)).round() - enhancing
+    neighbours = _block_sums(enhancing, (1, 1, 1)).round() - enhancing
     return Region(region.grid, region.box, enhancing & (neighbours >= FTV_NEIGHBOURS))
 
 
-def _read_curve(series: Series, signal: Floats) -> Curve:
+def _read_curve(series: Series, voxels: Floats) -> Curve:
+    """The curve of signals shaped (phase, voxel)."""
+    signal = voxels.mean(axis=1, dtype=float)
     points = TimePoints.of(series, signal)
     percent = tuple(percent_change(points.baseline, signal).tolist())
     rise = float(points.percent_enhancement)
@@ -116,24 +121,26 @@ def _initial_class(percent: float) -> str | None:
     return "fast" if percent > FAST_PERCENT else "medium" if percent >= MEDIUM_PERCENT else "slow"
 
 
-def _strong_spots(series: Series, region: Region, curves: Floats) -> tuple[NDArray, Floats]:
-    """The centres (spot, ijk) and mean curves (phase, spot) of the spots worth reading.
+def _spots(voxels: TimePoints, inside: Mask, reach: NDArray) -> tuple[TimePoints, NDArray]:
+    """For each voxel inside, the mean and the number of the voxels inside that are within ``reach`` (i, j, k) of it."""
+    counts = _block_sums(inside, reach)[inside].round()
+    signals = voxels.baseline, voxels.early, voxels.late
+    return TimePoints(*(_block_sums(signal * inside, reach)[inside] / counts for signal in signals)), counts
 
-    Each test narrows the choice unless no spot passes it. Spots cut by the outline, or with a faint rise, would win
-    on noise and motion alone.
+
+def _strong(spots: TimePoints, counts: NDArray) -> Mask:
+    """The spots worth reading: those with a faint rise, or cut by the outline, would win on noise and motion alone.
+
+    A test of the rise that no spot passes is dropped.
     """
-    inside = region.inside
-    block = tuple(2 * round(SPOT_MM / 2 / spacing - 0.25) + 1 for spacing in region.grid.sampling)
-    counts = _block_sums(inside, block)[inside].round()
-    spots = np.stack([_block_sums(phase * inside, block)[inside] / counts for phase in curves])
-    points = TimePoints.of(series, spots)
-    rise = points.early - points.baseline
+    rise = spots.early - spots.baseline
     chosen = np.ones(len(counts), bool)
-    for passes in (points.percent_enhancement >= MEDIUM_PERCENT, rise >= rise.max() / 2, counts == counts.max()):
+    for passes in (spots.percent_enhancement >= MEDIUM_PERCENT, rise >= rise.max() / 2):
         if (chosen & passes).any():
             chosen &= passes
-    return np.argwhere(inside)[chosen, ::-1] + region.box.start, spots[:, chosen]
+    return chosen & (counts == counts[chosen].max())
 
 
-def _block_sums(values: NDArray, block: tuple[int, ...]) -> Floats:
-    return ndimage.uniform_filter(values, block, output=np.float32, mode="constant") * math.prod(block)
+def _block_sums(values: NDArray, reach: ArrayLike) -> Floats:
+    block = 2 * np.flip(reach) + 1
+    return ndimage.uniform_filter(values, block, output=np.float32, mode="constant") * int(block.prod())

@@ -36,10 +36,11 @@ def measure(series: Series, region: Region) -> Measurements:
         raise SEACError("The outline is not on the exam's grid. Resample it first.")
     region = region.trimmed()
     size = measure_size(region)
+    curves = series.curves(region.box)
     return Measurements(
         size=size,
         side=side(series.grid, size.centre_lps) if series.dynamic else None,
         shape=shape_features(region),
-        mean_curve=tuple(series.curves(region.box)[:, region.inside].mean(axis=1, dtype=float).tolist()),
-        kinetics=measure_kinetics(series, region) if series.dynamic else None,
+        mean_curve=tuple(curves[:, region.inside].mean(axis=1, dtype=float).tolist()),
+        kinetics=measure_kinetics(series, region, curves) if series.dynamic else None,
     )

@@ -7,7 +7,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from SEACLib.geometry import Box, Floats, Mask
+from SEACLib.geometry import Floats, Mask
 from SEACLib.region import Region
 
 SHAPE_FEATURES = (
@@ -27,8 +27,7 @@ def shape_features(region: Region, k: int | None = None) -> dict[str, float]:
     Smoothness is in mm and the others have no unit. All are NaN for a piece under `MIN_SHAPE_PIXELS`.
     """
     k = region.largest_slice() if k is None else k
-    box = region.box
-    piece = _largest_piece(region.on(Box((*box.start[:2], k), (*box.stop[:2], k + 1)).grown((1, 1, 0)))[0])
+    piece = _largest_piece(region.on(region.box.in_slice(k).grown((1, 1, 0)))[0])
     if piece.sum() < MIN_SHAPE_PIXELS:
         return dict.fromkeys(SHAPE_FEATURES, math.nan)
     spacing = np.array(region.grid.sampling[1:])

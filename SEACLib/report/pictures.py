@@ -156,8 +156,7 @@ def _close_view(region: Region, box: Box, k: int, pixels: int) -> View:
 
 def _projected(region: Region, k: int) -> Region:
     """The region's shadow on slice ``k``."""
-    box = Box((*region.box.start[:2], k), (*region.box.stop[:2], k + 1))
-    return Region(region.grid, box, region.inside.max(axis=0, keepdims=True))
+    return Region(region.grid, region.box.in_slice(k), region.inside.max(axis=0, keepdims=True))
 
 
 def _phase_image(view: View, series: Series, phase: int) -> Image.Image:

@@ -1,6 +1,6 @@
 """The folder that holds one result."""
 
-from SEACLib.results.folder import EXTRAS, OUTLINE, OVERVIEW, Writer, check_free, write_result
+from SEACLib.results.folder import EXTRAS, OUTLINE, OVERVIEW, check_free, write_result
 from SEACLib.results.record import RECORD, StoredResult, as_json, read_result, series_hash
 
 __all__ = [
@@ -9,7 +9,6 @@ __all__ = [
     "OVERVIEW",
     "RECORD",
     "StoredResult",
-    "Writer",
     "as_json",
     "check_free",
     "read_result",

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from SEACLib.errors import SEACError
 from SEACLib.io import write_dicom_seg, write_image, write_region
+from SEACLib.io.folders import Writer, check_folder, write_folder
 from SEACLib.lesion import Lesion
 from SEACLib.region import Region
 from SEACLib.report import Entry, draw_overview, render_report, write_measurements
@@ -20,8 +20,6 @@ OUTLINE, OVERVIEW = "lesion.seg.nrrd", "overview.png"
 REPORT, TABLE = "report.html", "measurements.csv"
 EXTRAS = {"nifti": "lesion.nii.gz", "dicom-seg": "lesion.dcm", "preim": "preim.nrrd", "gradient": "gradient.nrrd"}
 """The optional files, by the names that ask for them."""
-
-Writer = Callable[[Path], object]
 
 
 def write_result(
@@ -65,48 +63,16 @@ def write_result(
     check_free(folder, overwrite, writers)
     record = make_record(series, entry, list(writers))
     writers[RECORD] = lambda path: path.write_bytes(f"{as_json(record)}\n".encode())
-    _publish(folder, writers, stale=_earlier_files(folder) & set(available))
+    write_folder(folder, writers, stale=_earlier_files(folder) & set(available))
     return record
 
 
 def check_free(folder: str | Path, overwrite: bool = False, files: Iterable[str] = ()) -> None:
     """Raise unless a result, with these further files, may be written to ``folder``. Other files may be there."""
-    nearest = _nearest_existing(Path(folder))
-    if not nearest.is_dir():
-        raise SEACError(f"{nearest} is a file. Choose a folder for the result.")
-    for file in (RECORD, OUTLINE, OVERVIEW, *files):
-        path = Path(folder, file)
-        if path.is_dir():
-            raise SEACError(f"{path} is a folder, where the result needs a file. Choose another folder for the result.")
-        if path.exists() and not overwrite:
-            raise SEACError(f"{folder} already holds {file}. Choose another folder, or replace it with --overwrite.")
-
-
-def _publish(folder: Path, writers: Mapping[str, Writer], stale: Iterable[str]) -> None:
-    """Write every file aside, then move them in. A new folder appears whole.
-
-    In an existing one the record leaves first and arrives last, so that a folder with a record is always complete.
-    """
-    with TemporaryDirectory(prefix=".seac-", dir=_nearest_existing(folder)) as scratch:
-        staged = Path(scratch, "result")
-        staged.mkdir()
-        for file, write in writers.items():
-            write(staged / file)
-        if not folder.exists():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            staged.rename(folder)
-            return
-        for file in (RECORD, *stale):
-            (folder / file).unlink(missing_ok=True)
-        for file in writers:
-            (staged / file).replace(folder / file)
+    check_folder(Path(folder), (RECORD, OUTLINE, OVERVIEW, *files), overwrite)
 
 
 def _earlier_files(folder: Path) -> set[str]:
     with suppress(SEACError):
         return set(read_result(folder).record.get("files", ()))
     return set()
-
-
-def _nearest_existing(path: Path) -> Path:
-    return next(candidate for candidate in (path, *path.absolute().parents) if candidate.exists())
