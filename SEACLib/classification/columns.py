@@ -19,6 +19,7 @@ _IDENTIFIER = re.compile(
     rf"(case|lesion|exam|study|series|sample|record|accession|image|slice|row|fold|split|site|batch){_NUMBERED}"
     rf"|(.+ )?(id|uid|mrn|no|nr|date)|id .+|index|idx|unnamed.*|{_PATIENT.pattern}"
 )
+_FORMATTED = re.compile(r"[-+]?\d+([,.\s]\d{3})*([.,]\d+)?\s?%?")
 _ROWS_TO_TELL = 20  # among fewer, measured whole numbers often all differ
 
 
@@ -87,10 +88,11 @@ def _maps_one_to_one(values: np.ndarray, names: Sequence[str]) -> bool:
 
 
 def _is_number(row: Row, column: str) -> bool:
+    """Or meant as one: reading 1,234.5 or 12 % then gives an error, where calling it text would lose a feature."""
     try:
         row.number(column)
     except SEACError:
-        return False
+        return bool(_FORMATTED.fullmatch(row[column]))
     return True
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,8 +64,8 @@ def read_dataset(
 ) -> Dataset:
     """Read a CSV file. `feature_columns` and `patient_column` say what is chosen where nothing is given."""
     table = read_table(path, [label, group] if group else [label], optional=(*COLUMNS, SLICES_COLUMN, "case"))
-    labelled = {number: row for number, row in enumerate(table.rows, 1) if _class_of(row[label]) not in MISSING}
-    classes = _classes(list(labelled.values()), label, positive)
+    labelled = {number: row for number, row in enumerate(table.rows, 1) if folded(row[label]) not in MISSING}
+    classes = two_classes(list(labelled.values()), label, positive)
     group = group or patient_column(table.rows, label)
     columns, left_out = feature_columns(list(labelled.values()), label, group, features, ignore)
 
@@ -77,7 +79,7 @@ def read_dataset(
     return Dataset(
         features=values[np.ix_(known.any(axis=1), known.any(axis=0))],
         columns=[column for column in columns if column not in left_out],
-        positive=np.array([_class_of(row[label]) == classes[1] for row in rows]),
+        positive=np.array([folded(row[label]) == classes[1] for row in rows]),
         patients=[_patient(row, group) for row in rows] if group else numbers,
         label=label,
         classes=classes,
@@ -96,18 +98,18 @@ def row_key(number: int, row: Row) -> dict[str, object]:
     return {"row": number, "case": row["case"]} if "case" in row else {"row": number}
 
 
-def _class_of(cell: str) -> str:
+def folded(cell: str) -> str:
     """One spelling for ``Benign`` and ``benign``, and for ``1`` and ``1.0``."""
-    whole, point, decimals = cell.casefold().partition(".")
-    return whole if point and not decimals.strip("0") else cell.casefold()
+    return re.sub(r"\.0*$", "", unicodedata.normalize("NFC", cell).casefold())
 
 
-def _classes(rows: Sequence[Row], label: str, positive: str | None) -> tuple[str, str]:
-    found = sorted({_class_of(row[label]) for row in rows})
+def two_classes(rows: Sequence[Row], label: str, positive: str | None) -> tuple[str, str]:
+    """The label's negative and positive value, `folded`."""
+    found = sorted({folded(row[label]) for row in rows})
     if len(found) != 2:
         some = ", ".join(map(repr, found[:4]))
         raise SEACError(f"Column {label!r} has {len(found)} different values ({some}). Give a label that has two.")
-    chosen = set(found) & {_class_of(positive)} if positive else set(found) & _POSITIVE or set(found) - _NEGATIVE
+    chosen = set(found) & {folded(positive)} if positive else set(found) & _POSITIVE or set(found) - _NEGATIVE
     if len(chosen) != 1:
         raise SEACError(f"Is {found[0]!r} or {found[1]!r} the positive class of {label!r}? Name it with --positive.")
     return (found[0], found[1]) if found[1] in chosen else (found[1], found[0])
@@ -116,7 +118,7 @@ def _classes(rows: Sequence[Row], label: str, positive: str | None) -> tuple[str
 def _patient(row: Row, group: str) -> str:
     if not row[group]:
         raise SEACError(f"{row.place}: {group!r} is empty. Fill it in, so that a patient's rows stay in one fold.")
-    return row[group].casefold()
+    return folded(row[group])
 
 
 def _slices(rows: Sequence[Row]) -> str | None:

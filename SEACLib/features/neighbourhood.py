@@ -18,6 +18,9 @@ MARGIN = 8
 """Pixels farther than this from the lesion, within its slice, have no effect."""
 FEWEST_PIXELS = 9
 
+Place = tuple[Any, ...]
+"""Cuts a part of one slice out of a (..., k, j, i) array."""
+
 
 class NoTextureError(SEACError):
     """The exam and outline are valid, but have no texture to measure."""
@@ -64,16 +67,17 @@ class Neighbourhood:
         self.times_s = None if series.times_s is None else np.subtract(series.times_s[first:], series.times_s[first])
         self.times = np.linspace(0, 1, len(signal)) if self.times_s is None else self.times_s / self.times_s[-1]
 
-    def slices(self) -> Iterator[tuple[int, Floats, Mask]]:
-        """For each slice that holds lesion: its k on ``grid``, its upright (phase, y, x) images in 0..1, the lesion.
+    def slices(self) -> Iterator[tuple[Place, Floats, Mask]]:
+        """For each slice that holds lesion: its place, its upright (phase, y, x) images in 0..1, and the lesion.
 
         A pixel beyond the margin takes the value of the nearest one within it.
         """
-        for k in np.flatnonzero(self.inside.any(axis=(1, 2))).tolist():
-            far = ~self.upright(self._near[k])
+        for k in np.flatnonzero(self.inside.any(axis=(1, 2))):
+            place = (..., k, *Box.bounding(self._near[k : k + 1]).slices[1:])
+            far = ~self.upright(self._near[place])
             y, x = ndimage.distance_transform_edt(far, return_distances=False, return_indices=True)
-            images = self.upright(self._curves[:, k])[:, y, x]
-            yield k, (images - self._black) / self._span, self.upright(self.inside[k])
+            images = self.upright(self._curves[place])[:, y, x]
+            yield place, (images - self._black) / self._span, self.upright(self.inside[place])
 
     def upright(self, array: NDArray[Any]) -> NDArray[Any]:
         """A view of a (..., j, i) array whose x and y run along the patient's left, posterior or superior.

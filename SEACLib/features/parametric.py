@@ -63,8 +63,8 @@ def operator_map(series: Series, region: Region, operator: str, *, all_slices: b
         raise SEACError(f"There is no texture operator {operator!r}. Choose one of SEACLib.features.OPERATORS.")
     around = Neighbourhood(series, analysed_part(series, region, all_slices))
     values = np.full((len(around.times), *around.grid.shape), np.nan)
-    for k, images, inside in around.slices():
-        around.upright(values[:, k])[:, inside] = BANK_OF[operator](images)[operator][:, inside]
+    for place, images, inside in around.slices():
+        around.upright(values[place])[:, inside] = BANK_OF[operator](images)[operator][:, inside]
     return OperatorMap(around.grid, values, around.times, around.times_s, around.signal)
 
 

@@ -37,9 +37,7 @@ def speed(data):
     _, images, inside = next(Neighbourhood(series, analysed_part(series, lesion, all_slices=False)).slices())
     levels = np.pad((images[1] * (LEVELS - 1)).astype(np.uint8), 1, mode="edge")
     ours, theirs = best_seconds(lambda: haralick_maps(images[1:2])), best_seconds(lambda: scikit_image_haralick(levels))
-    print(
-        f"Haralick maps of {inside.size} pixels: {ours * 1000:.1f} ms, {theirs / ours:.0f} times as fast as scikit-image"
-    )
+    print(f"Haralick maps of {inside.size} pixels: {ours:.4f} s, {theirs / ours:.0f} times as fast as scikit-image")
     unit = grow_from_seeds_seconds(series, CLICK)
     print(f"Grow from seeds: {unit:.3f} s")
     for name, all_slices in ((f"largest slice ({inside.sum()} pixels)", False), ("all slices", True)):

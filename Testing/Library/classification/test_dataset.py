@@ -74,6 +74,7 @@ def test_the_positive_class_is_asked_for_unless_it_is_plain(table):
     [
         ({"label": ROWS % 3}, {}, "3 different values"),
         ({"size": ["12 mm", *SIZE[1:]]}, {}, "line 2: '12 mm' in column 'size'"),
+        ({"volume": ["1,234.5"] * 48}, {}, "line 2: '1,234.5' in column 'volume'"),
         ({"patient": ["", *ROWS[1:]]}, {}, "line 2: 'patient' is empty"),
         ({"descriptor_slices": ["all", "largest"] * 24}, {}, "in one way"),
         ({}, {"features": ["label"]}, "matches 'label'"),
