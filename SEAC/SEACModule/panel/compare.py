@@ -1,0 +1,97 @@
+"""Compare: the outline against experts' contours, other representations and other weights."""
+
+from __future__ import annotations
+
+import qt
+from slicer.i18n import tr as _
+
+from SEACLib.report.pictures import DIFFERENCES
+from SEACLib.report.rows import comparison_rows, symmetric_rows, volume_row
+from SEACModule.panel import files
+from SEACModule.panel.find import swatch
+from SEACModule.panel.section import Section, named, step
+from SEACModule.panel.table import Table
+from SEACModule.panel.weightMap import WeightMap
+from SEACModule.scene import layouts, loading
+from SEACModule.scene.comparing import Scores
+from SEACModule.scene.workspace import Workspace
+
+
+class CompareSection(Section):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, step("compareSection", _("Compare")))
+        comparing, trials = workspace.comparing, workspace.trials
+        tip = _("The segments and labelmaps in the scene. Tick those that experts drew of this lesion.")
+        self._experts = named(qt.QListWidget(), "experts", tip)
+        self._experts.selectionMode, self._experts.focusPolicy = qt.QAbstractItemView.NoSelection, qt.Qt.NoFocus
+        self.on(self._experts, "itemChanged(QListWidgetItem*)", self._choose)
+        tip = _("Read a contour from NIfTI, NRRD, Analyze, DICOM SEG or RTSTRUCT.")
+        load = self.button("loadExpert", _("Open contour…"), tip, self._load)
+        tip = _("Colour what the outline misses of the expert ticked last, and what it has extra.")
+        self._differences = self.toggle("differences", _("Differences"), tip, comparing.showDifferences)
+        tip = _("Go to the slice where the outline and the expert ticked last differ most.")
+        self._worst = self.button("worstSlice", _("Go to worst slice"), tip, comparing.lookAtWorstSlice)
+        colours = swatch(DIFFERENCES["missed"], _("missed")), swatch(DIFFERENCES["extra"], _("extra"))
+        self._legend = qt.QLabel(" &nbsp; ".join(colours))
+        self._scores, self._agreement, self._methods = Table("scores"), Table("agreement"), Table("methodScores")
+        tip = _("Outline the same clicks on the spectral embedding, PCA, fuzzy c-means and peak enhancement.")
+        methods = self.button("methods", _("Four methods"), tip, trials.runMethods)
+        tip = _("Map the Dice against the expert over the paper's values of α and β.")
+        self._weights = self.button("weights", _("α × β map"), tip, trials.runWeights)
+        self.form.addRow(self._experts)
+        self.addRow(load, self._differences, self._worst)
+        for widget in (self._legend, self._scores.widget, self._agreement.widget):
+            self.form.addRow(widget)
+        self._trials = self.addRow(methods, self._weights)
+        self.form.addRow(self._methods.widget)
+        self.add(WeightMap(workspace))
+
+    def update(self) -> None:
+        lesion, comparing = self.workspace.lesion, self.workspace.comparing
+        self.widget.enabled = lesion is not None
+        if self.widget.collapsed:
+            return
+        experts = comparing.experts(lesion) if lesion else []
+        self._listExperts({name: candidate in experts for name, candidate in comparing.candidates.items()})
+        self._differences.checked = bool(experts) and comparing.showsDifferences
+        self._differences.enabled = self._worst.enabled = self._weights.enabled = bool(
+            experts and lesion and lesion.region
+        )
+        self._legend.visible = self._differences.enabled and self._differences.checked
+        self._trials.enabled = bool(lesion and lesion.outline.request.include)
+        self._showScores(comparing.scores.value or Scores({}, {}, {}), comparing.scores.isPending)
+        labels = layouts.methodLabels()
+        rows = [
+            (labels[name], *(row.text for row in (*symmetric_rows(score)[:2], volume_row("", score.result_ml))))
+            for name, score in self.workspace.trials.methods.items()
+        ]
+        against = _("Against the expert") if experts else _("Against the outline")
+        self._methods.show(rows, [against, _("Dice"), _("Distance"), _("Volume")])
+
+    def _listExperts(self, ticks: dict[str, bool]) -> None:
+        rows = self._experts
+        if [rows.item(number).text() for number in range(rows.count)] != list(ticks):
+            rows.clear()
+            rows.addItems(list(ticks))
+        for number, isTicked in enumerate(ticks.values()):
+            rows.item(number).setCheckState(qt.Qt.Checked if isTicked else qt.Qt.Unchecked)
+        rows.visible = bool(ticks)
+        rows.setFixedHeight(min(len(ticks), 5) * max(rows.sizeHintForRow(0), 0) + 6)
+
+    def _showScores(self, scores: Scores, isPending: bool) -> None:
+        measures = zip(*map(comparison_rows, scores.comparisons.values()), strict=True)
+        rows = [(cells[0].label, *(cell.text for cell in cells)) for cells in measures]
+        self._scores.show(rows, [_("Outline against"), *scores.comparisons], isPending)
+        rows = [
+            (" / ".join(pair), *(row.text for row in symmetric_rows(score)[:2]))
+            for pair, score in scores.agreement.items()
+        ]
+        self._agreement.show(rows, [_("Between experts"), _("Dice"), _("Distance")], isPending)
+
+    def _choose(self, item: qt.QListWidgetItem) -> None:
+        comparing = self.workspace.comparing
+        comparing.choose(self.lesion, comparing.candidates[item.text()], item.checkState() == qt.Qt.Checked)
+
+    def _load(self) -> None:
+        for path in files.chooseFiles(_("Open an expert's contour"), several=False):
+            loading.loadExpert(self.workspace, self.lesion, path)

@@ -1,0 +1,19 @@
+"""The packages that Slicer does not bundle."""
+
+import subprocess
+
+import slicer.packaging
+from slicer.i18n import tr as _
+
+from SEACLib.errors import SEACError
+from SEACModule.paths import RESOURCES
+
+
+def ensurePackages() -> None:
+    """Offer to install any that are missing. Only the report needs one, so nothing else asks."""
+    requirements = slicer.packaging.load_requirements(RESOURCES / "requirements.txt")
+    try:
+        slicer.packaging.pip_ensure(requirements, requester="SEAC")
+    except (RuntimeError, subprocess.CalledProcessError) as error:
+        message = _("This needs the Python package {names}, which was not installed. Try again when you are online.")
+        raise SEACError(message.format(names=", ".join(each.name for each in requirements))) from error

@@ -1,0 +1,30 @@
+"""The demo exam in Slicer's Sample Data module. It is generated, so nothing is downloaded."""
+
+from typing import Any
+
+import slicer
+from slicer.i18n import tr as _
+
+from SEACModule.paths import RESOURCES
+
+
+def registerSampleData() -> None:
+    if not hasattr(slicer.modules, "sampledata"):
+        return
+    from SampleData import SampleDataLogic
+
+    SampleDataLogic.registerCustomSampleDataSource(
+        category="SEAC",
+        sampleName="SEACDemo",
+        sampleDescription=_("Generated breast DCE-MRI"),
+        thumbnailFileName=str(RESOURCES / "Icons" / "SEACDemo.png"),
+        customDownloader=_loadDemo,
+    )
+
+
+def _loadDemo(_source: Any) -> None:
+    from SEACModule.panel.driver import sharedWorkspace
+    from SEACModule.scene.loading import loadDemo
+
+    slicer.util.selectModule("SEAC")
+    loadDemo(sharedWorkspace())

@@ -1,0 +1,57 @@
+"""A table of figures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import qt
+
+from SEACModule.panel.section import named
+
+
+class Table:
+    """Read-only, and as tall as its rows, so that only the panel scrolls. A row of one cell is a heading."""
+
+    def __init__(self, name: str) -> None:
+        self.widget = table = named(qt.QTableWidget(), name)
+        table.editTriggers = qt.QAbstractItemView.NoEditTriggers
+        table.selectionMode = qt.QAbstractItemView.NoSelection
+        table.verticalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
+        table.focusPolicy, table.showGrid, table.alternatingRowColors = qt.Qt.NoFocus, False, True
+        table.wordWrap = False
+        table.verticalHeader().hide()
+        table.verticalHeader().minimumSectionSize = 1
+        table.verticalHeader().defaultSectionSize = table.fontMetrics().height() + 4
+        table.hide()
+        self._shown: object = None
+
+    def show(self, rows: Sequence[Sequence[str]], header: Sequence[str] = (), isPending: bool = False) -> None:
+        """While new figures are pending the old stay, greyed, so that the panel does not jump."""
+        table = self.widget
+        table.enabled = not isPending
+        if isPending or (rows, header) == self._shown:
+            return
+        self._shown = rows, header
+        table.visible = bool(rows)
+        table.clear()
+        table.clearSpans()
+        table.setRowCount(len(rows))
+        table.setColumnCount(columns := max(map(len, rows), default=1))
+        for row, cells in enumerate(rows):
+            for column, text in enumerate(cells):
+                table.setItem(row, column, _item(text, isFigure=column > 0, isHeading=len(cells) == 1))
+        table.setHorizontalHeaderLabels(list(header))
+        top = table.horizontalHeader()
+        top.visible = bool(header)
+        for column in range(columns):
+            top.setSectionResizeMode(column, qt.QHeaderView.ResizeToContents if column else qt.QHeaderView.Stretch)
+        table.setFixedHeight(table.verticalHeader().length() + bool(header) * top.sizeHint.height() + 4)
+
+
+def _item(text: str, isFigure: bool, isHeading: bool) -> object:
+    item = qt.QTableWidgetItem(text)
+    item.setTextAlignment(qt.Qt.AlignVCenter | (qt.Qt.AlignRight if isFigure else qt.Qt.AlignLeft))
+    font = item.font()
+    font.setBold(isHeading)
+    item.setFont(font)
+    return item

@@ -1,0 +1,125 @@
+"""Results that leave the scene, written in the background. Each is a snapshot of the moment it is asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from SEACLib import io
+from SEACLib.errors import SEACError
+from SEACLib.measurement import measure
+from SEACLib.region import Region
+from SEACLib.report import Entry, render_report, write_measurements
+from SEACLib.segmentation import Segmenter
+from SEACLib.series import Series
+from SEACModule.scene.i18n import _
+from SEACModule.scene.lesion import Lesion
+from SEACModule.scene.outline import Outline
+from SEACModule.scene.record import Node
+from SEACModule.scene.tasks import Task
+from SEACModule.scene.volumes import setVoxels
+from SEACModule.scene.workspace import Workspace
+
+
+def addLabelmap(workspace: Workspace) -> Node:
+    """A new labelmap on the exam's grid, with 1 for the first lesion, 2 for the second, and so on."""
+    lesions = _outlined(workspace)
+    space, scene = lesions[0].exam.space, workspace.scene
+    labels = np.zeros(space.grid.shape, np.min_scalar_type(len(lesions)))
+    for label, lesion in enumerate(lesions, 1):
+        labels[lesion.outline.region.box.slices][lesion.outline.region.inside] = label
+    node = scene.AddNewNodeByClass("vtkMRMLLabelMapVolumeNode", scene.GenerateUniqueName(_("Lesions labelmap")))
+    setVoxels(node, labels, space.grid)
+    space.adopt(node)
+    node.CreateDefaultDisplayNodes()
+    workspace.status.tell(_("Added “{name}” to the scene.").format(name=node.GetName()))
+    return node
+
+
+def saveReport(workspace: Workspace, path: Path) -> None:
+    series, entries = _entries(workspace)
+
+    def write() -> None:
+        page = render_report(series, [_withImage(series, entry()) for entry in entries])
+        with io.atomic_write(path) as temporary:
+            temporary.write_text(page, encoding="utf-8")
+
+    _save(workspace, path, write)
+
+
+def saveTable(workspace: Workspace, path: Path) -> None:
+    _series, entries = _entries(workspace)
+    _save(workspace, path, lambda: write_measurements(path, [entry() for entry in entries]))
+
+
+def saveOutline(workspace: Workspace, path: Path) -> None:
+    """The current lesion, as .seg.nrrd or NIfTI."""
+    if not ((lesion := workspace.lesion) and lesion.region):
+        raise SEACError(_("Outline a lesion first."))
+    _save(
+        workspace, path, partial(io.write_region, lesion.region, path, name=lesion.name, colour=lesion.segment.colour)
+    )
+
+
+def saveDicomSeg(workspace: Workspace, path: Path, paths: Sequence[Path] = ()) -> None:
+    """All lesions. ``paths`` are the exam's DICOM files or their folder, needed unless it has its ``dicomSource``."""
+    lesions = _outlined(workspace)
+    series, source = lesions[0].exam.series, lesions[0].exam.dicomSource
+    regions = {lesion.name: lesion.outline.region for lesion in lesions}
+    colours = {lesion.name: lesion.segment.colour for lesion in lesions}
+    if len(regions) < len(lesions):
+        raise SEACError(_("Each lesion needs a name of its own."))
+
+    def write() -> None:
+        images = source or io.dicom_source(paths, series.grid)
+        io.write_dicom_seg(regions, replace(series, source=images), path, colours=colours)
+
+    _save(workspace, path, write)
+
+
+def saveImage(workspace: Workspace, path: Path, isGradient: bool) -> None:
+    """The current lesion's PrEIm or tensor gradient."""
+    if not (contour := workspace.lesion and workspace.lesion.contour):
+        raise SEACError(_("Click inside the lesion first."))
+    image = contour.image
+    _save(workspace, path, lambda: io.write_image(image.gradient if isGradient else image.preim, image.grid, path))
+
+
+def _outlined(workspace: Workspace) -> list[Lesion]:
+    if not (lesions := [lesion for lesion in (workspace.exam.lesions if workspace.exam else []) if lesion.region]):
+        raise SEACError(_("Outline a lesion first."))
+    return lesions
+
+
+def _entries(workspace: Workspace) -> tuple[Series, list[Callable[[], Entry]]]:
+    """For each lesion a function that measures it, and that needs no node."""
+    lesions = _outlined(workspace)
+    series, references = lesions[0].exam.series, workspace.comparing.references
+    return series, [partial(_entry, series, each.name, each.outline, references(each)) for each in lesions]
+
+
+def _entry(series: Series, name: str, outline: Outline, references: dict[str, Region]) -> Entry:
+    entry = Entry(name, outline.region, measure(series, outline.region), references, edited=outline.isEdited)
+    request = outline.request
+    return (
+        replace(entry, settings=request.settings, clicks=request.clicks, doubts=outline.doubts)
+        if request.include
+        else entry
+    )
+
+
+def _withImage(series: Series, entry: Entry) -> Entry:
+    if not (entry.clicks and entry.settings) or entry.edited:
+        return entry
+    return replace(entry, image=Segmenter(series).segment(entry.clicks, entry.settings).image)
+
+
+def _save(workspace: Workspace, path: Path, write: Callable[[], object]) -> None:
+    def finish(_result: object) -> None:
+        workspace.status.tell(_("Saved {name}.").format(name=path.name))
+
+    workspace.tasks.start(path, Task(lambda _report: write(), finish, _("Saving {name}").format(name=path.name)))

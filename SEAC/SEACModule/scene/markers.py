@@ -1,0 +1,87 @@
+"""A lesion's clicks and limiting box as markups, which the user can drag and delete."""
+
+from __future__ import annotations
+
+from functools import partial
+from itertools import product
+
+import numpy as np
+import slicer
+
+from SEACLib.geometry import LPS_TO_RAS, Box, Index, as_index
+from SEACModule.scene.i18n import _
+from SEACModule.scene.record import Node, Record
+from SEACModule.scene.volumes import Space, worldPosition
+
+INCLUDE, EXCLUDE, LIMIT = "include", "exclude", "limit"
+_COLOURS = {INCLUDE: (0.1, 0.9, 0.3), EXCLUDE: (1.0, 0.25, 0.25), LIMIT: (0.4, 0.7, 1.0)}
+
+
+class Markers:
+    """Reads and writes the markups of a lesion's record as voxels. A role is `INCLUDE`, `EXCLUDE` or `LIMIT`."""
+
+    def __init__(self, record: Record, space: Space) -> None:
+        self._record, self._space = record, space
+
+    def node(self, role: str) -> Node:
+        names = {INCLUDE: _("Include clicks"), EXCLUDE: _("Exclude clicks"), LIMIT: _("Limiting box")}
+        className = "vtkMRMLMarkupsROINode" if role == LIMIT else "vtkMRMLMarkupsFiducialNode"
+        return self._record.ensurePart(role, className, names[role], partial(self._setUp, role))
+
+    def clicks(self, role: str) -> tuple[Index, ...]:
+        """The clicked voxels, in order. The point that follows the mouse before a click is not one of them."""
+        node = self._record.part(role)
+        return tuple(self.voxelOf(node, n) for n in placedPoints(node)) if node else ()
+
+    def voxelOf(self, node: Node, point: int) -> Index:
+        return as_index(np.floor(self._space.toIjk(node.GetNthControlPointPositionWorld(point)) + 0.5))
+
+    def add(self, role: str, voxel: Index) -> None:
+        self.node(role).AddControlPointWorld(self._space.toWorld(voxel))
+
+    def setClicks(self, role: str, voxels: tuple[Index, ...]) -> None:
+        """Points that are right already stay exactly where they were clicked."""
+        while (present := self.clicks(role)) != voxels[: len(present)]:
+            self.node(role).RemoveNthControlPoint(placedPoints(self.node(role))[-1])
+        for voxel in voxels[len(present) :]:
+            self.add(role, voxel)
+
+    @property
+    def limit(self) -> Box | None:
+        """The voxels whose centres are in the limiting box."""
+        if not (node := self._record.part(LIMIT)):
+            return None
+        corners = np.array(list(product((-0.5, 0.5), repeat=3))) * node.GetSize()
+        inNode = (node.GetObjectToNodeMatrix().MultiplyPoint((*corner, 1))[:3] for corner in corners)
+        ijk = np.array([self._space.toIjk(worldPosition(node, corner)) for corner in inNode])
+        return Box(as_index(np.ceil(ijk.min(axis=0))), as_index(np.floor(ijk.max(axis=0)) + 1))
+
+    def setLimit(self, box: Box | None) -> None:
+        if box is None:
+            self._record.removePart(LIMIT)
+        elif box != self.limit:
+            grid, node = self._space.grid, self.node(LIMIT)
+            toNode = np.eye(4)
+            toNode[:3, :3] = LPS_TO_RAS[:3, :3] @ np.reshape(grid.direction, (3, 3))
+            toNode[:3, 3] = self._space.toLocal(np.add(box.start, box.stop) / 2 - 0.5)
+            node.SetSize(np.multiply(box.size, grid.spacing))
+            node.SetAndObserveObjectToNodeMatrix(slicer.util.vtkMatrixFromArray(toNode))
+
+    def _setUp(self, role: str, node: Node) -> None:
+        self._space.adopt(node)
+        display = node.GetDisplayNode()
+        display.SetSelectedColor(_COLOURS[role])
+        display.SetActiveColor(_COLOURS[role])
+        display.PointLabelsVisibilityOff()
+        display.PropertiesLabelVisibilityOff()
+        if role == LIMIT:
+            display.FillVisibilityOff()
+            display.RotationHandleVisibilityOff()
+            display.TranslationHandleVisibilityOff()
+        else:
+            display.SetGlyphType(display.ThickCross2D if role == INCLUDE else display.Dash2D)
+
+
+def placedPoints(node: Node) -> list[int]:
+    points = range(node.GetNumberOfControlPoints())
+    return [n for n in points if node.GetNthControlPointPositionStatus(n) == node.PositionDefined]

@@ -1,0 +1,106 @@
+"""The evolving contour: live, paused, step by step or replayed."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from SEACLib.lesion import Lesion as Contour
+from SEACModule.scene.exam import Exam
+from SEACModule.scene.i18n import _
+from SEACModule.scene.record import PART_ATTRIBUTE, Node
+from SEACModule.scene.segments import Segment, setUpSegmentation
+
+if TYPE_CHECKING:
+    from SEACModule.scene.workspace import Workspace
+
+FRAME_S = 0.12
+"""Time between two states shown. A contour that is done sooner appears at once, as drawing would only delay it."""
+_NO_STATES: list[Contour] = []
+
+
+class Playback:
+    """Shows the current lesion's `states` in a segmentation of its own, so that its segment is never half done.
+
+    Attributes:
+        position: The number of the state shown, or None.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.states = _NO_STATES
+        self.position: int | None = None
+        self.isPaused = False
+        self._isReplaying = False
+        self._shown: Contour | None = None
+        self._shownAt = 0.0
+        self._node: Node | None = None
+
+    @property
+    def isMoving(self) -> bool:
+        lesion = self._workspace.lesion
+        isLive = lesion is not None and lesion.isOutlining
+        return not self.isPaused and (self._isReplaying or isLive)
+
+    @property
+    def isDue(self) -> bool:
+        return self.isMoving and time.monotonic() - self._shownAt >= FRAME_S
+
+    def play(self) -> None:
+        """Go on from a pause, or else replay from the start."""
+        self._go(self.position if self.isPaused else 0, isPaused=False)
+
+    def pause(self) -> None:
+        self.seek(self.position or 0)
+
+    def step(self) -> None:
+        """Show the next state. After the last comes the outline alone, and then the first."""
+        self.seek(0 if self.position is None else self.position + 1)
+
+    def seek(self, position: int) -> None:
+        self._go(position, isPaused=True)
+
+    def sync(self) -> None:
+        lesion = self._workspace.lesion
+        states = lesion.states if lesion else _NO_STATES
+        if states is not self.states:
+            self.states, self._shownAt = states, time.monotonic()
+            self._stop()
+        if self.isDue and states:
+            self._shownAt = time.monotonic()
+            self.position = (self.position or 0) + 1 if self._isReplaying else len(states) - 1
+        isLive = not (self.isPaused or self._isReplaying)
+        if (isLive or (self.position or 0) >= len(states)) and not (lesion and lesion.isEvolving):
+            self._stop()
+        self._show(states[min(self.position, len(states) - 1)] if self.position is not None and states else None)
+
+    def _stop(self) -> None:
+        self.position, self.isPaused, self._isReplaying = None, False, False
+
+    def _go(self, position: int | None, isPaused: bool) -> None:
+        self.position, self.isPaused, self._isReplaying = position, isPaused, not isPaused
+        self._shownAt = time.monotonic()
+        self._workspace.wake()
+
+    def _show(self, state: Contour | None) -> None:
+        if self._node and not self._node.GetScene():
+            self._node = self._shown = None
+        if state is self._shown:
+            return
+        self._shown, exam = state, self._workspace.exam
+        if state and exam:
+            self._node = self._node or _addNode(exam)
+            exam.space.adopt(self._node)
+            Segment.ensure(self._node, _("Evolving contour"), (1.0, 1.0, 1.0), id="contour").write(state, exam.space)
+        if self._node:
+            self._node.SetDisplayVisibility(state is not None)
+
+
+def _addNode(exam: Exam) -> Node:
+    node = exam.scene.AddNewNodeByClass("vtkMRMLSegmentationNode", _("Evolving contour"))
+    node.SetAttribute(PART_ATTRIBUTE, "contour")
+    node.CreateDefaultDisplayNodes()
+    for each in (node, node.GetDisplayNode()):
+        each.SaveWithSceneOff()
+    setUpSegmentation(node, exam.space, fill=0.2)
+    return node

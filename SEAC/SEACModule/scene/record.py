@@ -1,0 +1,106 @@
+"""How exams and lesions are stored in a scene."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from SEACLib.errors import SEACError
+from SEACModule.scene.i18n import _
+
+Node = Any
+"""A node of the MRML scene. VTK's wrappers have no type information."""
+
+FORMAT_VERSION = 1
+PART_ATTRIBUTE = "SEAC.Part"
+_CLASS, _KIND, _PART = "vtkMRMLScriptedModuleNode", "SEAC.Record", "part."
+
+
+def nodesOf(scene: Any, className: str) -> list[Node]:
+    return [scene.GetNthNodeByClass(n, className) for n in range(scene.GetNumberOfNodesByClass(className))]
+
+
+def roleOf(node: Node) -> str | None:
+    """The role of a node that this module made, or None for any other."""
+    return node.GetAttribute(PART_ATTRIBUTE)
+
+
+def removeNode(node: Node) -> None:
+    """Remove a node with its display and storage nodes."""
+    scene = node.GetScene()
+    helpers = [
+        node.GetNthNodeReference(role, n)
+        for role in ("display", "storage")
+        for n in range(node.GetNumberOfNodeReferences(role))
+    ]
+    for each in (node, *helpers):
+        if each and scene.IsNodePresent(each):
+            scene.RemoveNode(each)
+
+
+class Record:
+    """A hidden node that holds JSON values by name, and refers to other nodes by role.
+
+    Its parts are the nodes that it owns. The user may delete any of them, so they are made when they are needed.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        if self.get("version", FORMAT_VERSION) > FORMAT_VERSION:
+            raise SEACError(_("This scene was saved by a newer SEAC. Update the extension to work on its lesions."))
+
+    @classmethod
+    def create(cls, scene: Any, kind: str) -> Record:
+        record = cls(scene.AddNewNodeByClass(_CLASS, scene.GenerateUniqueName(f"SEAC {kind}")))
+        record.node.SetAttribute(_KIND, kind)
+        record.set("version", FORMAT_VERSION)
+        return record
+
+    @staticmethod
+    def find(scene: Any, kind: str) -> list[Node]:
+        return [node for node in nodesOf(scene, _CLASS) if node.GetAttribute(_KIND) == kind]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return json.loads(self.node.GetParameter(name)) if self.node.HasParameter(name) else default
+
+    def set(self, name: str, value: Any) -> None:
+        self.node.SetParameter(name, json.dumps(value))
+
+    def linked(self, role: str) -> Node | None:
+        return self.node.GetNodeReference(role)
+
+    def link(self, role: str, node: Node | None) -> None:
+        if self.linked(role) is not node:
+            self.node.SetNodeReferenceID(role, node and node.GetID())
+
+    @property
+    def parts(self) -> list[Node]:
+        roles = map(self.node.GetNthNodeReferenceRole, range(self.node.GetNumberOfNodeReferenceRoles()))
+        return [node for role in roles if role.startswith(_PART) and (node := self.linked(role))]
+
+    def part(self, role: str) -> Node | None:
+        return self.linked(_PART + role)
+
+    def ensurePart(self, role: str, className: str, name: str, setUp: Callable[[Node], object] | None = None) -> Node:
+        """The part in this role. If there is none, it is made, given display nodes and passed to ``setUp``.
+
+        Keep the user's words out of ``name``: Slicer makes a file name of it, and cannot reopen a scene with some.
+        """
+        if (node := self.part(role)) is None:
+            node = self.node.GetScene().AddNewNodeByClass(className, name)
+            node.SetAttribute(PART_ATTRIBUTE, role)
+            if node.IsA("vtkMRMLDisplayableNode"):
+                node.CreateDefaultDisplayNodes()
+            self.link(_PART + role, node)
+            if setUp:
+                setUp(node)
+        return node
+
+    def removePart(self, role: str) -> None:
+        if node := self.part(role):
+            removeNode(node)
+
+    def remove(self) -> None:
+        for node in (*self.parts, self.node):
+            removeNode(node)

@@ -1,0 +1,210 @@
+"""The nodes that can hold an exam: a volume sequence, a MultiVolume, or a volume for each phase."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import slicer
+
+from SEACLib.errors import SEACError
+from SEACLib.io import times_from_frame_labels, times_from_index
+from SEACLib.io.sequences import UNKNOWN, Timing
+from SEACLib.series import Series
+from SEACModule.scene.i18n import _
+from SEACModule.scene.record import Node, nodesOf, roleOf
+from SEACModule.scene.volumes import gridOf, setVoxels, voxelsOf
+
+_SCALAR, _MULTI, _SEQUENCE = "vtkMRMLScalarVolumeNode", "vtkMRMLMultiVolumeNode", "vtkMRMLSequenceNode"
+_PHASE = "SEAC.Phase"
+
+
+class Source:
+    """A volume for each phase. Its subclasses read the nodes that hold all phases."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self.nodes = list(nodes)
+
+    @property
+    def name(self) -> str:
+        return " + ".join(node.GetName() for node in self.nodes)
+
+    @property
+    def phaseNames(self) -> list[str]:
+        return [node.GetName() for node in self.nodes]
+
+    @property
+    def frame(self) -> Node | None:
+        """The volume whose transform places the exam in the world."""
+        return self.nodes[0]
+
+    @property
+    def shown(self) -> Node:
+        return self.nodes[self.phase]
+
+    @property
+    def phase(self) -> int:
+        """The number of the phase that is `shown`."""
+        return min(int(self.nodes[0].GetAttribute(_PHASE) or 0), len(self.nodes) - 1)
+
+    def showPhase(self, phase: int) -> None:
+        """Show a phase in the grey levels of the last, so that enhancement is seen as such."""
+        before = self.shown.GetDisplayNode()
+        self.nodes[0].SetAttribute(_PHASE, str(phase))
+        self.shown.GetDisplayNode().AutoWindowLevelOff()
+        self.shown.GetDisplayNode().SetWindowLevel(before.GetWindow(), before.GetLevel())
+
+    @property
+    def watched(self) -> list[Node]:
+        return self.nodes
+
+    def prepare(self, phase: int) -> None:
+        """Make sure that the exam can be shown, and show this phase."""
+        for node in self.nodes:
+            node.CreateDefaultDisplayNodes()
+        self.nodes[0].SetAttribute(_PHASE, str(phase))
+
+    def stamp(self) -> list[Any]:
+        """A value that changes whenever `read` may give another series."""
+        return [(self._grid(volume), volume.GetImageData().GetMTime()) for volume in self._volumes()]
+
+    def read(self) -> Series:
+        """The series, which shares the nodes' voxels."""
+        if len(volumes := self._volumes()) < 2:
+            raise SEACError(_("“{name}” has a single phase. Choose a dynamic series.").format(name=self.name))
+        grid = self._grid(volumes[0])
+        for name, volume in zip(self.phaseNames, volumes, strict=True):
+            if not grid.matches(self._grid(volume)):
+                raise SEACError(
+                    _("“{name}” is not on the grid of “{first}”. Resample it, or open them as contrasts.").format(
+                        name=name, first=self.phaseNames[0]
+                    )
+                )
+        return Series(tuple(voxelsOf(volume.GetImageData()) for volume in volumes), grid, *self._timing(len(volumes)))
+
+    def _volumes(self) -> list[Node]:
+        return self.nodes
+
+    def _grid(self, volume: Node) -> Any:
+        return gridOf(volume, self.frame)
+
+    def _timing(self, count: int) -> Timing:
+        node = self.nodes[0]
+        timing = times_from_frame_labels({name: node.GetAttribute(name) for name in node.GetAttributeNames()})
+        return timing if len(timing[0] or ()) == count else UNKNOWN
+
+
+class SequenceSource(Source):
+    @property
+    def browser(self) -> Node | None:
+        browsers = nodesOf(self.nodes[0].GetScene(), "vtkMRMLSequenceBrowserNode")
+        return next((browser for browser in browsers if browser.GetMasterSequenceNode() is self.nodes[0]), None)
+
+    @property
+    def phaseNames(self) -> list[str]:
+        return [_("Phase {number}").format(number=number) for number in range(len(self._volumes()))]
+
+    @property
+    def frame(self) -> Node | None:
+        return self.browser and self.browser.GetProxyNode(self.nodes[0])
+
+    @property
+    def shown(self) -> Node:
+        return self.frame
+
+    @property
+    def phase(self) -> int:
+        return self.browser.GetSelectedItemNumber() if self.browser else 0
+
+    def showPhase(self, phase: int) -> None:
+        if browser := self.browser:
+            browser.SetSelectedItemNumber(phase)
+
+    @property
+    def watched(self) -> list[Node]:
+        return [*self.nodes, self.browser, self.frame]
+
+    def prepare(self, phase: int) -> None:
+        sequence = self.nodes[0]
+        if not (browser := self.browser):
+            browser = sequence.GetScene().AddNewNodeByClass("vtkMRMLSequenceBrowserNode", sequence.GetName())
+            with slicer.util.NodeModify(browser):
+                browser.SetAndObserveMasterSequenceNodeID(sequence.GetID())
+                browser.SetSaveChanges(sequence, True)  # or else each phase shown is copied
+                browser.SetSelectedItemNumber(phase)
+        browser.SetSelectedItemNumber(phase)
+        browser.Modified()  # has Slicer make the proxy volume, if that is missing
+
+    def _volumes(self) -> list[Node]:
+        sequence = self.nodes[0]
+        return [sequence.GetNthDataNode(n) for n in range(sequence.GetNumberOfDataNodes())]
+
+    def _grid(self, volume: Node) -> Any:
+        return gridOf(volume, volume)
+
+    def _timing(self, count: int) -> Timing:
+        sequence, labelled = self.nodes[0], super()._timing(count)
+        index = map(sequence.GetNthIndexValue, range(count))
+        return times_from_index(index, sequence.GetIndexUnit()) if labelled == UNKNOWN else labelled
+
+
+class MultiVolumeSource(Source):
+    @property
+    def phaseNames(self) -> list[str]:
+        return [_("Phase {number}").format(number=number) for number in range(self.nodes[0].GetNumberOfFrames())]
+
+    @property
+    def shown(self) -> Node:
+        return self.nodes[0]
+
+    @property
+    def phase(self) -> int:
+        return self.shown.GetDisplayNode().GetFrameComponent()
+
+    def showPhase(self, phase: int) -> None:
+        self.shown.GetDisplayNode().SetFrameComponent(phase)
+
+    def prepare(self, phase: int) -> None:
+        self.showPhase(phase)
+
+    def read(self) -> Series:
+        grid = gridOf(self.shown, self.shown)
+        phases = np.moveaxis(voxelsOf(self.shown.GetImageData()).reshape(*grid.shape, -1), -1, 0)
+        return Series(tuple(phases), grid, *self._timing(len(phases)))
+
+
+def sourceOf(nodes: Sequence[Node]) -> Source:
+    if nodes[0].IsA(_SEQUENCE):
+        return SequenceSource(nodes)
+    return MultiVolumeSource(nodes) if nodes[0].IsA(_MULTI) else Source(nodes)
+
+
+def dynamicNodes(scene: Any) -> list[Node]:
+    """The nodes that hold a whole exam."""
+    sequences = [node for node in nodesOf(scene, _SEQUENCE) if node.GetDataNodeClassName() == _SCALAR]
+    return sequences + nodesOf(scene, _MULTI)
+
+
+def plainVolumes(scene: Any) -> list[Node]:
+    """The volumes that could each be a phase or a contrast."""
+    browsers = nodesOf(scene, "vtkMRMLSequenceBrowserNode")
+    return [
+        node
+        for node in nodesOf(scene, _SCALAR)
+        if node.GetClassName() == _SCALAR
+        and not (roleOf(node) or node.GetHideFromEditors())
+        and not any(browser.IsProxyNodeID(node.GetID()) for browser in browsers)
+    ]
+
+
+def addSequence(scene: Any, series: Series, name: str) -> Node:
+    """A new volume sequence that shares the series' voxels. Slicer can save it only if all phases have one type."""
+    sequence = scene.AddNewNodeByClass(_SEQUENCE, scene.GenerateUniqueName(name))
+    sequence.SetIndexName("time" if series.times_s else "frame")
+    sequence.SetIndexUnit("s" if series.times_s else "")
+    dtype = np.result_type(*series.phases)
+    for index, phase in zip(series.times_s or range(len(series.phases)), series.phases, strict=True):
+        volume = sequence.SetDataNodeAtValue(slicer.vtkMRMLScalarVolumeNode(), str(index))
+        setVoxels(volume, phase.astype(dtype, copy=False), series.grid)
+    return sequence

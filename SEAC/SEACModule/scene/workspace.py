@@ -1,0 +1,184 @@
+"""The root of the scene layer: the exams of a scene, and the loop that keeps everything up to date."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import slicer
+import vtk
+
+from SEACLib.series import Series
+from SEACModule.scene.clicking import Clicking
+from SEACModule.scene.comparing import Comparing
+from SEACModule.scene.exam import Exam, sourceNodes
+from SEACModule.scene.i18n import _
+from SEACModule.scene.lesion import Lesion
+from SEACModule.scene.measuring import Measuring
+from SEACModule.scene.playback import Playback
+from SEACModule.scene.record import Node, Record, nodesOf
+from SEACModule.scene.sources import addSequence, dynamicNodes, sourceOf
+from SEACModule.scene.status import Question, Status
+from SEACModule.scene.tasks import Tasks
+from SEACModule.scene.trials import Trials
+from SEACModule.scene.views import Views
+
+WAIT_S = 0.01
+_DRAG_EVENTS = {
+    slicer.vtkMRMLMarkupsNode.PointStartInteractionEvent: True,
+    slicer.vtkMRMLMarkupsNode.PointEndInteractionEvent: False,
+}
+
+
+class Workspace:
+    """Observers only note that something has changed. The owner then calls `tick` until it returns False.
+
+    Attributes:
+        exams: The intact exams of the scene, and ``exam`` the one being read.
+        followers: Each has a ``sync()`` that shows something of the current exam or lesion, and that changes no
+            node which is right already.
+        onWake: Is called when `tick` has something to do.
+        listeners: Are called when what a panel shows may have changed.
+    """
+
+    def __init__(self, scene: Any, onWake: Callable[[], object] = lambda: None) -> None:
+        self.scene, self.onWake = scene, onWake
+        self.listeners: list[Callable[[], object]] = []
+        self.status = Status(self.wake)
+        self.tasks = Tasks(self.status)
+        self.exams: list[Exam] = []
+        self.exam: Exam | None = None
+        self.clicking, self.views, self.playback = Clicking(self), Views(self), Playback(self)
+        self.measuring, self.comparing, self.trials = Measuring(self), Comparing(self), Trials(self)
+        self.followers: list[Any] = [self.views, self.playback, self.measuring, self.comparing, self.trials]
+        self._isHeld, self._isStale = False, True
+        self._observers: dict[Any, list[int]] = {}
+        self._watch([])
+
+    @property
+    def lesion(self) -> Lesion | None:
+        return self.exam.lesion if self.exam else None
+
+    @property
+    def sources(self) -> list[list[Node]]:
+        """The nodes of each exam that could be opened."""
+        combined = [exam.source.nodes for exam in self.exams if len(exam.source.nodes) > 1]
+        return [[node] for node in dynamicNodes(self.scene)] + combined
+
+    @property
+    def isHeld(self) -> bool:
+        """Whether the mouse is dragging a click, the limiting box or a slider."""
+        return self._isHeld
+
+    @property
+    def question(self) -> Question | None:
+        """What the user must answer for work to go on."""
+        if (lesion := self.lesion) and lesion.awaitsConsent:
+            return Question(
+                _("“{name}” was edited by hand. A new outline would replace the edits.").format(name=lesion.name),
+                {_("Keep the edits"): lesion.keepEdits, _("Replace them"): lesion.replaceEdits},
+            )
+        return self.status.question
+
+    def hold(self, isHeld: bool) -> None:
+        """A drag is one step of undo, however many outlines it shows."""
+        self._isHeld = isHeld
+        self.wake()
+
+    def open(self, nodes: Sequence[Node], loaded: Series | None = None) -> Exam:
+        """Read the exam in a volume sequence, a MultiVolume or several volumes, with any lesions that it had."""
+        exam = next((exam for exam in self.exams if exam.source.nodes == list(nodes)), None)
+        if exam is None:
+            stored = (Record(node) for node in Record.find(self.scene, "exam"))
+            record = next((record for record in stored if sourceNodes(record) == list(nodes)), None)
+            exam = Exam(record, self.tasks) if record else Exam.create(sourceOf(nodes), self.tasks, loaded)
+            self.exams.append(exam)
+        exam.source.prepare(exam.clearestPhase)
+        for each in self.exams:
+            each.record.set("isCurrent", each is exam)
+        self.exam = exam
+        self.views.present()
+        self.wake()
+        return exam
+
+    def add(self, series: Series, name: str) -> Exam:
+        """Put a series of the library into the scene, and open it."""
+        return self.open([addSequence(self.scene, series, name)], series)
+
+    def wake(self, *_event: Any) -> None:
+        self._isStale = True
+        self.onWake()
+
+    def tick(self) -> bool:
+        """Do a few milliseconds of work, and say whether there is more."""
+        if self.scene.IsBatchProcessing():
+            return False
+        hasChanged = self._sync()
+        if (self.tasks.isBusy or self.playback.isMoving) and (self.tasks.deliver(WAIT_S) or self.playback.isDue):
+            self._isStale = True
+        if self._sync() or hasChanged:
+            for listener in self.listeners:
+                listener()
+        return self._isStale or self.tasks.isBusy or self.playback.isMoving
+
+    def settle(self) -> None:
+        """Wait until all work is done."""
+        while self.tick():
+            pass
+
+    def close(self) -> None:
+        """Let go of the scene, once any file that is being written is whole."""
+        self._forget()
+        self._watch(None)
+        while self.tasks.isBusy:
+            self.tasks.deliver(WAIT_S)
+
+    def _sync(self) -> bool:
+        wasStale, self._isStale = self._isStale, False
+        if wasStale:
+            self._attempt(self._findExams)
+            for exam in self.exams:
+                self._attempt(exam.reread)
+            self._attempt(self.clicking.sync)
+            for exam in self.exams:
+                self._attempt(exam.sync, exam is self.exam, self._isHeld)
+            for follower in self.followers:
+                self._attempt(follower.sync)
+            views = nodesOf(self.scene, "vtkMRMLLayoutNode") + nodesOf(self.scene, "vtkMRMLInteractionNode")
+            self._watch([*views, *self.comparing.watched, *(node for exam in self.exams for node in exam.watched)])
+        return wasStale
+
+    def _attempt(self, step: Callable[..., None], *arguments: Any) -> None:
+        with self.status.catching():
+            step(*arguments)
+
+    def _findExams(self) -> None:
+        for exam in [exam for exam in self.exams if not exam.isIntact]:
+            exam.stop()
+            self.exams.remove(exam)
+        known = [exam.record.node for exam in self.exams]
+        try:
+            for record in (Record(node) for node in Record.find(self.scene, "exam") if node not in known):
+                if all(nodes := sourceNodes(record)) and sourceOf(nodes).frame:
+                    self.exams.append(Exam(record, self.tasks))
+        finally:
+            self.exam = next((exam for exam in reversed(self.exams) if exam.record.get("isCurrent")), None)
+
+    def _forget(self, *_event: Any) -> None:
+        self.tasks.dropAll()
+        self.exams, self.exam, self._isHeld = [], None, False
+        self.status.tell("")
+
+    def _watch(self, nodes: list[Node] | None) -> None:
+        """Observe the scene and these nodes, or with None nothing at all."""
+        wanted = set() if nodes is None else {self.scene, *nodes}
+        for node in self._observers.keys() - wanted:
+            for tag in self._observers.pop(node):
+                node.RemoveObserver(tag)
+        for node in wanted - self._observers.keys():
+            tags = self._observers[node] = [node.AddObserver(vtk.vtkCommand.AnyEvent, self.wake)]
+            if node is self.scene:
+                tags.append(node.AddObserver(node.StartCloseEvent, self._forget))
+            elif node.IsA("vtkMRMLMarkupsNode"):
+                for event, isHeld in _DRAG_EVENTS.items():
+                    tags.append(node.AddObserver(event, lambda *_event, isHeld=isHeld: self.hold(isHeld)))

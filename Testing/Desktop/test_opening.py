@@ -1,0 +1,165 @@
+"""The ways an exam gets into the module."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import qt
+import slicer
+import vtk
+from desktop_exams import layers, openFiles, openTwoLesions, reopen, shownMask, twoLesions
+from desktop_user import User
+from scipy.spatial.transform import Rotation
+from SEACModule.scene.volumes import fillImage, ijkToRas
+
+import SEACLib
+from SEACLib.io import write_image, write_series
+
+
+def expected(series):
+    return SEACLib.segment(series, [twoLesions().click]).mask
+
+
+def test_the_module_has_an_icon_help_tooltips_and_its_own_library(user: User):
+    module = slicer.modules.seac
+    assert not module.icon.isNull()
+    assert "research use only" in module.helpText
+    assert Path(SEACLib.__file__).parents[1] in Path(module.path).resolve().parents
+    kinds = ("QToolButton", "QCheckBox", "QSlider", "QComboBox", "QDoubleSpinBox")
+    controls = [each for kind in kinds for each in user.module.panel.widget.findChildren(kind)]
+    assert len(controls) > 40
+    assert [each.objectName for each in controls if not each.toolTip] == []
+
+
+def test_the_panel_fits_a_laptop_screen(user: User, tmp_path):
+    user.clickVoxel(openTwoLesions(user, tmp_path).click)
+    sections = user.find("sections")
+    sections.verticalScrollBar().value = 0
+    slider = user.find("betaSlider")
+    assert slider.mapTo(sections, qt.QPoint(0, slider.height)).y() < sections.height
+    for section in user.module.panel.sections:
+        section.widget.collapsed = False
+    user.wait()
+    assert (user.window.width, user.window.height) == (1366, 768)
+    assert sections.width < 480
+    assert sections.horizontalScrollBar().maximum == 0
+
+
+def test_sample_data_offers_the_demo_exam(user: User):
+    slicer.util.selectModule("SampleData")
+    slicer.util.findChild(slicer.modules.sampledata.widgetRepresentation(), "SEACDemoPushButton").click()
+    user.wait()
+    assert (slicer.util.selectedModule(), layers()[0]) == ("SEAC", "Demo exam")
+
+
+def test_an_oblique_transformed_sequence_that_slicer_loaded_is_outlined_on_its_voxels(user: User, tmp_path):
+    exam = twoLesions()
+    direction = Rotation.from_euler("xyz", (15, -10, 25), degrees=True).as_matrix()
+    series = replace(exam.series, grid=replace(exam.series.grid, direction=direction))
+    write_series(series, tmp_path / "oblique.seq.nrrd")
+    sequence = slicer.util.loadSequence(str(tmp_path / "oblique.seq.nrrd"))
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    matrix = np.eye(4)
+    matrix[:3] = np.c_[Rotation.from_euler("z", 10, degrees=True).as_matrix(), (40, -20, 10)]
+    slicer.util.updateTransformMatrixFromArray(transform, matrix)
+    browser = slicer.modules.sequences.logic().GetFirstBrowserNodeForSequenceNode(sequence)
+    browser.GetProxyNode(sequence).SetAndObserveTransformNodeID(transform.GetID())
+    user.wait()
+    user.pick("exam", "oblique")
+    user.clickVoxel(exam.click)
+    assert user.workspace.exam.series.times_s == series.times_s
+    assert np.array_equal(shownMask(user), expected(series))
+
+
+def test_a_multivolume_is_outlined_and_its_phases_are_shown(user: User, tmp_path):
+    exam = twoLesions()
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMultiVolumeNode", "Frames")
+    node.SetIJKToRASMatrix(ijkToRas(exam.series.grid))
+    node.SetAndObserveImageData(fillImage(vtk.vtkImageData(), np.stack(exam.series.phases, -1)))
+    node.SetNumberOfFrames(4)
+    display = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMultiVolumeDisplayNode")
+    display.SetDefaultColorMap()
+    node.SetAndObserveDisplayNodeID(display.GetID())
+    labels = ",".join(str(1000 * time) for time in exam.series.times_s)
+    tags = {"FrameLabels": labels, "FrameIdentifyingDICOMTagName": "TriggerTime", "FrameIdentifyingDICOMTagUnits": "ms"}
+    for name, value in tags.items():
+        node.SetAttribute(f"MultiVolume.{name}", value)
+    user.wait()
+    user.pick("exam", "Frames")
+    user.clickVoxel(exam.click)
+    assert user.workspace.exam.series.times_s == exam.series.times_s
+    assert np.array_equal(user.workspace.lesion.region.mask, expected(exam.series))
+    enhanced = user.pixels().sum()
+    user.slide("phase", 0.0)
+    assert user.pixels().sum() < enhanced
+
+
+def test_volumes_in_the_scene_are_chosen_as_phases_or_as_contrasts(user: User, tmp_path):
+    exam = twoLesions()
+    for name, phase in zip(("pre", "early", "scout", "late"), exam.series.phases, strict=True):
+        write_image(phase, exam.series.grid, tmp_path / f"{name}.nrrd")
+        slicer.util.loadVolume(str(tmp_path / f"{name}.nrrd"))
+
+    def untickScout(dialog):
+        slicer.util.findChild(dialog, "volumes").item(2).setCheckState(qt.Qt.Unchecked)
+        dialog.accept()
+
+    with user.answering(untickScout):
+        user.pick("open", "Volumes")
+    user.clickVoxel(exam.click)
+    phases = [exam.series.phases[number] for number in (0, 1, 3)]
+    assert np.array_equal(shownMask(user), expected(SEACLib.Series(phases, exam.series.grid)))
+    user.slide("phase", 1.0)
+    assert layers()[0] == "late"
+    user.pick("open", "As contrasts")
+    with user.answering(untickScout):
+        user.pick("open", "Volumes")
+    user.pick("open", "As contrasts")
+    assert (user.find("phasesFold").title, user.find("subtraction").enabled) == ("3 contrasts", False)
+    user.clickVoxel(exam.click)
+    assert "Mean of contrast 2" in user.rows("measurements")
+
+
+def test_among_several_series_the_user_chooses_and_a_cut_off_file_is_explained(user: User, tmp_path):
+    series = twoLesions().series
+    write_series(series, tmp_path / "left.seq.nrrd")
+    write_series(replace(series, phases=series.phases[:3], times_s=None), path := tmp_path / "right.seq.nrrd")
+    openFiles(user, tmp_path, entry="Folder")
+    user.clickItem("answers", "right")
+    assert user.find("phasesFold").title == "3 phases, times unknown"
+    count = slicer.mrmlScene.GetNumberOfNodes()
+    path.write_bytes(path.read_bytes()[:9999])
+    openFiles(user, path)
+    assert "right.seq.nrrd is cut off" in user.find("message").text
+    assert slicer.mrmlScene.GetNumberOfNodes() == count
+
+
+def test_phases_and_times_are_corrected_and_the_corrections_are_saved(user: User, tmp_path):
+    exam = openTwoLesions(user, tmp_path)
+    user.clickVoxel(exam.click)
+    user.clickCell("phases", 2, 0)
+    for time, problem in (("soon", "“soon” is no time"), ("600,5", "")):
+        user.clickCell("phases", 3, 1)
+        user.type("F2")
+        user.write(time)
+        user.press("applyPhases")
+        assert problem in user.find("message").text
+    reopen(user, tmp_path / "scene.mrb")
+    series = user.workspace.exam.series
+    assert series.times_s == (*exam.series.times_s[:2], 600.5)
+    assert user.find("phasesFold").title == "3 phases, 0 to 600 s (set by the user)"
+    assert np.array_equal(shownMask(user), expected(series))
+    user.press("resetPhases")
+    assert np.array_equal(shownMask(user), expected(exam.series))
+
+
+def test_the_advanced_settings_reach_the_library(user: User, tmp_path):
+    exam = openTwoLesions(user, tmp_path)
+    user.clickVoxel(exam.click)
+    user.press("motion_correction")
+    user.pick("representation", "Principal")
+    settings = SEACLib.Settings(motion_correction=True, representation="pca")
+    assert np.array_equal(shownMask(user), SEACLib.segment(exam.series, [exam.click], settings=settings).mask)
+    user.pick("preset", "As published")
+    assert (user.find("beta").value, user.find("single_slice").checked) == (6.4, True)
+    assert shownMask(user).any(axis=(1, 2)).sum() == 1

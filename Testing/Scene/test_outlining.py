@@ -1,0 +1,246 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import EXAM, click, eraseSlice, maskOf
+from SEACModule.scene import playback
+from SEACModule.scene.segments import Segment, setUpSegmentation
+
+import SEACLib
+from SEACLib.errors import SEACError
+from SEACLib.geometry import Box
+from SEACLib.settings import Settings
+
+FAT = (1, 1, 1)
+K = EXAM.click[2]
+
+
+def shown(lesion):
+    return maskOf(lesion.segment, lesion.exam.source.frame)
+
+
+def expected(*include, **options):
+    return SEACLib.segment(EXAM.series, include or [EXAM.click], **options).mask
+
+
+def change(workspace, **settings):
+    workspace.lesion.settings = replace(workspace.lesion.settings, **settings)
+    workspace.settle()
+
+
+def test_a_click_gives_the_librarys_outline_in_a_labelmap_no_larger_than_it(lesion):
+    assert np.array_equal(shown(lesion), expected())
+    labelmap = lesion.segment.node.GetBinaryLabelmapInternalRepresentation(lesion.segment.id)
+    assert labelmap.GetDimensions() == Box.bounding(expected()).size
+    assert lesion.outline.doubts == SEACLib.segment(EXAM.series, [EXAM.click]).doubts
+
+
+def test_new_weights_reuse_the_embedding(workspace, lesion):
+    channels = lesion.contour.image.channels
+    change(workspace, alpha=0.8, beta=3.2)
+    assert np.array_equal(shown(lesion), expected(settings=Settings(alpha=0.8, beta=3.2)))
+    assert lesion.contour.image.channels is channels
+
+
+def test_one_slice_is_outlined_on_request(workspace, lesion):
+    change(workspace, single_slice=True)
+    assert np.flatnonzero(shown(lesion).any(axis=(1, 2))).tolist() == [K] == [lesion.slice]
+
+
+def test_a_drag_gives_what_a_fresh_click_would_survives_fat_on_the_way_and_is_one_step_of_undo(workspace, lesion):
+    node = lesion.markers.node("include")
+    node.InvokeEvent(node.PointStartInteractionEvent)
+    for voxel in (np.add(EXAM.click, 1), FAT, EXAM.clicks[1]):
+        node.SetNthControlPointPositionWorld(0, lesion.exam.space.toWorld(voxel))
+        workspace.settle()
+    node.InvokeEvent(node.PointEndInteractionEvent)
+    workspace.settle()
+    assert np.array_equal(shown(lesion), expected(EXAM.clicks[1]))
+    assert workspace.status.message == ""
+    lesion.undo()
+    assert lesion.markers.clicks("include") == (EXAM.click,)
+
+
+@pytest.mark.parametrize(("voxel", "cause"), [(FAT, "enhanc"), ((-5, 3, 3), "outside the image")])
+def test_a_bad_first_click_is_explained_and_taken_back_and_the_next_is_awaited(workspace, exam, voxel, cause):
+    workspace.clicking.setActive(True)
+    workspace.settle()
+    count = workspace.scene.GetNumberOfNodes()
+    workspace.scene.GetNodeByID("vtkMRMLInteractionNodeSingleton").SwitchToViewTransformMode()
+    click(workspace, voxel)
+    assert cause in workspace.status.message
+    assert (exam.lesion.region, exam.lesion.markers.clicks("include")) == (None, ())
+    assert (workspace.scene.GetNumberOfNodes(), workspace.clicking.role) == (count, "include")
+
+
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (7.0, "enhanc")])
+def test_nan_or_constant_data_is_explained(workspace, value, cause):
+    exam = workspace.add(replace(EXAM.series, phases=np.full((4, *EXAM.series.grid.shape), value, "f4")), "Bad")
+    exam.addLesion()
+    click(workspace, EXAM.click)
+    assert cause in workspace.status.message
+    assert exam.lesion.region is None
+
+
+def test_the_point_that_follows_the_mouse_is_no_click(workspace, lesion):
+    node = lesion.markers.node("exclude")
+    node.AddControlPointWorld(lesion.exam.space.toWorld(EXAM.click))
+    node.ResetNthControlPointPosition(0)
+    workspace.settle()
+    assert (lesion.outline.request.exclude, workspace.status.message) == ((), "")
+
+
+def test_correcting_clicks_are_honoured_and_deleting_them_restores_the_outline(workspace, lesion):
+    edge = (lesion.region.box.stop[0] - 2, *EXAM.click[1:])
+    click(workspace, EXAM.clicks[1])
+    click(workspace, edge, "exclude")
+    assert np.array_equal(shown(lesion), expected(*EXAM.clicks, exclude=[edge]))
+    assert (shown(lesion)[EXAM.clicks[1][::-1]], shown(lesion)[edge[::-1]]) == (True, False)
+    lesion.markers.node("exclude").RemoveAllControlPoints()
+    lesion.markers.node("include").RemoveNthControlPoint(1)
+    workspace.settle()
+    assert np.array_equal(shown(lesion), expected())
+    lesion.markers.node("include").RemoveAllControlPoints()
+    workspace.settle()
+    assert not shown(lesion).any()
+
+
+def test_the_limiting_box_starts_around_the_outline_and_cuts_it_when_shrunk(workspace, lesion):
+    box = lesion.region.box
+    lesion.setLimited(True)
+    assert lesion.markers.limit == EXAM.series.grid.around(box, 5)
+    lesion.markers.setLimit(limit := Box(box.start, (EXAM.click[0] + 2, *box.stop[1:])))
+    workspace.settle()
+    assert np.array_equal(shown(lesion), expected(limit=limit))
+    assert not shown(lesion)[..., EXAM.click[0] + 2 :].any()
+    lesion.markers.setLimit(Box(box.start, (EXAM.click[0] - 2, *box.stop[1:])))
+    workspace.settle()
+    assert "outside the limiting box" in workspace.status.message
+    assert lesion.markers.limit == limit
+
+
+def test_undo_and_redo_restore_clicks_settings_and_outline_together(workspace, lesion):
+    def state():
+        workspace.settle()
+        return lesion.markers.clicks("include"), lesion.markers.limit, lesion.settings, shown(lesion).tobytes()
+
+    states = [state()]
+    for act in (
+        lambda: click(workspace, EXAM.clicks[1]),
+        lambda: change(workspace, beta=12.8),
+        lambda: lesion.setLimited(True),
+    ):
+        act()
+        states.append(state())
+    for earlier in states[-2::-1]:
+        lesion.undo()
+        assert state() == earlier
+    lesion.undo()
+    assert (state()[0], lesion.region) == ((), None)
+    for later in states:
+        lesion.redo()
+        assert state() == later
+
+
+def test_cancelling_takes_the_request_back(workspace, lesion):
+    lesion.markers.add("include", EXAM.clicks[1])
+    lesion.sync(isCurrent=True, isHeld=False)
+    workspace.tasks.cancel()
+    workspace.settle()
+    assert lesion.markers.clicks("include") == (EXAM.click,)
+    assert np.array_equal(shown(lesion), expected())
+
+
+def test_lesions_keep_their_own_names_clicks_and_settings(workspace, exam, lesion):
+    second = exam.nextLesion()
+    assert exam.nextLesion() is lesion, "an empty lesion is not followed by another"
+    exam.select(second)
+    click(workspace, EXAM.clicks[1])
+    change(workspace, beta=3.2)
+    second.rename("Satellite")
+    with pytest.raises(SEACError, match="name of its own"):
+        lesion.rename(" Satellite ")
+    exam.select(lesion)
+    workspace.settle()
+    assert [(each.name, each.settings.beta) for each in exam.lesions] == [
+        ("Lesion 1", Settings().beta),
+        ("Satellite", 3.2),
+    ]
+    assert np.array_equal(shown(lesion), expected())
+    assert np.array_equal(shown(second), expected(EXAM.clicks[1], settings=Settings(beta=3.2)))
+    assert [each.markers.node("include").GetDisplayVisibility() for each in exam.lesions] == [True, False]
+
+
+def test_a_removed_lesion_leaves_no_node(workspace, exam, lesion):
+    count = workspace.scene.GetNumberOfNodes()
+    second = exam.addLesion()
+    click(workspace, EXAM.clicks[1])
+    second.setLimited(True)
+    exam.removeLesion(second)
+    workspace.settle()
+    assert (exam.lesions, workspace.scene.GetNumberOfNodes()) == ([lesion], count)
+
+
+def test_hand_edits_are_kept_unless_the_user_agrees_and_undo_brings_them_back(workspace, lesion):
+    eraseSlice(lesion, K + 1)
+    edited = shown(lesion)
+    change(workspace, beta=3.2)
+    assert np.array_equal(shown(lesion), edited)
+    workspace.question.answers["Keep the edits"]()
+    workspace.settle()
+    assert (workspace.question, lesion.settings) == (None, Settings())
+    assert np.array_equal(shown(lesion), edited)
+    change(workspace, beta=3.2)
+    workspace.question.answers["Replace them"]()
+    workspace.settle()
+    assert np.array_equal(shown(lesion), expected(settings=Settings(beta=3.2)))
+    lesion.undo()
+    assert np.array_equal(shown(lesion), edited)
+    assert lesion.outline.isEdited
+
+
+def test_an_edit_made_while_the_contour_runs_is_kept_too(workspace, lesion):
+    lesion.settings = Settings(beta=3.2)
+    lesion.sync(isCurrent=True, isHeld=False)
+    eraseSlice(lesion, K + 1)
+    workspace.settle()
+    assert workspace.question
+    assert not shown(lesion)[K + 1].any()
+
+
+def test_a_users_own_segment_counts_as_drawn_by_hand_and_its_neighbours_are_untouched(workspace, exam):
+    node = workspace.scene.AddNewNodeByClass("vtkMRMLSegmentationNode")
+    node.CreateDefaultDisplayNodes()
+    setUpSegmentation(node, exam.space)
+    mine, neighbour = (Segment.ensure(node, name, (1, 0, 0)) for name in "ab")
+    for segment, truth in zip((mine, neighbour), EXAM.truths, strict=True):
+        segment.write(truth, exam.space)
+    node.GetSegmentation().CollapseBinaryLabelmaps()
+    lesion = exam.addLesion(mine)
+    click(workspace, EXAM.clicks[1])
+    assert np.array_equal(shown(lesion), EXAM.truth.mask)
+    lesion.replaceEdits()
+    workspace.settle()
+    assert np.array_equal(shown(lesion), expected(EXAM.clicks[1]))
+    assert np.array_equal(maskOf(neighbour, exam.source.frame), EXAM.truths[1].mask)
+
+
+def test_the_contour_is_stepped_and_replayed_without_touching_the_segment(workspace, exam, lesion, monkeypatch):
+    def contour():
+        return maskOf(Segment(workspace.scene.GetFirstNodeByName("Evolving contour"), "contour"), exam.source.frame)
+
+    states = list(SEACLib.Segmenter(EXAM.series).evolve(SEACLib.Clicks([EXAM.click]), Settings()))
+    for state in states[:2]:
+        workspace.playback.step()
+        workspace.settle()
+        assert np.array_equal(contour(), state.mask)
+        assert np.array_equal(shown(lesion), expected())
+    monkeypatch.setattr(playback, "FRAME_S", 0.005)
+    positions = []
+    workspace.listeners.append(lambda: positions.append(workspace.playback.position))
+    workspace.playback.play()
+    workspace.settle()
+    assert positions[-1] is None
+
+    assert sorted(set(positions) - {None, 1}) == list(range(2, len(states)))
+    assert not workspace.scene.GetFirstNodeByName("Evolving contour").GetDisplayVisibility()

@@ -1,0 +1,164 @@
+"""Nothing is lost, and no error is logged, whatever happens to the scene."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scenes import EXAM, addBundle, addVolume, click, eraseSlice, layersOf, maskOf, reopen
+from SEACModule.scene.exam import Corrections
+from SEACModule.scene.record import FORMAT_VERSION, removeNode
+
+import SEACLib
+from SEACLib.settings import Settings
+
+
+def describe(workspace):
+    exam = workspace.exam
+    series = exam.series.times_s, exam.series.time_source, np.array(exam.series.phases).tobytes()
+    lesions = [
+        (
+            each.name,
+            each.outline.request,
+            each.outline.doubts,
+            each.outline.isEdited,
+            maskOf(each.segment, exam.source.frame).tobytes(),
+            list(workspace.comparing.references(each)),
+        )
+        for each in exam.lesions
+    ]
+    return (
+        series,
+        lesions,
+        exam.lesion.name,
+        layersOf(workspace.scene),
+        workspace.measuring.measurements.value.size.slices,
+    )
+
+
+def test_a_bundle_with_several_lesions_reopens_as_it_was_and_work_goes_on(workspace, exam, lesion, tmp_path):
+    exam.correct(Corrections(times_s=[0, 80, 200, 420]))
+    lesion.rename('<script> "=1+1" & ü')
+    lesion.setLimited(True)
+    workspace.comparing.choose(lesion, workspace.comparing.addContour(exam, EXAM.truth, "Dr A"), True)
+    second = exam.addLesion()
+    second.settings = Settings(beta=3.2)
+    second.rename("<b>/'")
+    click(workspace, EXAM.clicks[1])
+    eraseSlice(second, EXAM.clicks[1][2] + 1)
+    workspace.views.show("curveType")
+    workspace.playback.step()
+    workspace.settle()
+    before, count = describe(workspace), workspace.scene.GetNumberOfNodesByClass("vtkMRMLDisplayableNode")
+    reopen(workspace, tmp_path / "scene.mrb")
+    assert describe(workspace) == before
+    assert workspace.scene.GetNumberOfNodesByClass("vtkMRMLDisplayableNode") == count - 1, (
+        "all but the evolving contour"
+    )
+    first, second = workspace.exam.lesions
+    first.settings = Settings(alpha=0.8)
+    workspace.settle()
+    again = SEACLib.segment(workspace.exam.series, [EXAM.click], limit=first.markers.limit, settings=first.settings)
+    assert np.array_equal(maskOf(first.segment, workspace.exam.source.frame), again.mask)
+    assert describe(workspace)[1][1] == before[1][1]
+
+
+def test_an_exam_of_several_volumes_reopens_too(workspace, tmp_path):
+    volumes = [
+        addVolume(workspace.scene, phase, EXAM.series.grid, f"t{n}") for n, phase in enumerate(EXAM.series.phases)
+    ]
+    workspace.open(volumes).addLesion()
+    click(workspace, EXAM.click)
+    before = describe(workspace)
+    reopen(workspace, tmp_path / "scene.mrb")
+    assert describe(workspace) == before
+
+
+def test_a_bundle_added_to_its_own_scene_is_a_second_exam_with_its_own_lesions(workspace, exam, lesion, tmp_path):
+    assert workspace.scene.WriteToMRB(str(tmp_path / "scene.mrb"))
+    addBundle(workspace, tmp_path / "scene.mrb")
+    assert workspace.exams == [exam, workspace.exam]
+    workspace.lesion.markers.node("include").RemoveAllControlPoints()
+    workspace.settle()
+    assert (workspace.lesion.region, exam.lesions, lesion.outline.request.include) == (None, [lesion], (EXAM.click,))
+
+
+def test_a_scene_saved_while_the_contour_runs_finishes_it_when_reopened(workspace, lesion, tmp_path):
+    lesion.markers.node("include").SetNthControlPointPositionWorld(0, lesion.exam.space.toWorld(EXAM.clicks[1]))
+    reopen(workspace, tmp_path / "scene.mrb")
+    assert np.array_equal(workspace.lesion.region.mask, SEACLib.segment(EXAM.series, [EXAM.clicks[1]]).mask)
+
+
+def test_a_scene_of_a_newer_release_is_refused_and_left_as_it_is(workspace, exam, lesion, tmp_path):
+    exam.record.set("version", FORMAT_VERSION + 1)
+    reopen(workspace, tmp_path / "scene.mrb")
+    assert "newer SEAC" in workspace.status.message
+    assert workspace.exam is None
+    assert workspace.scene.GetFirstNodeByName("Lesions").GetSegmentation().GetNumberOfSegments() == 1
+
+
+def startRun(workspace, lesion):
+    lesion.settings = replace(lesion.settings, beta=6.4)
+    lesion.sync(isCurrent=True, isHeld=False)
+    assert lesion.isOutlining
+
+
+def test_closing_the_scene_mid_run_leaves_it_empty(workspace, lesion):
+    startRun(workspace, lesion)
+    workspace.views.show("subtraction")
+    workspace.scene.Clear()
+    count = workspace.scene.GetNumberOfNodes()
+    workspace.settle()
+    assert (workspace.exam, workspace.status.message, workspace.scene.GetNumberOfNodes()) == (None, "", count)
+
+
+@pytest.mark.parametrize("name", ["Include clicks", "PrEIm", "Tensor gradient", "Diameter", "SEAC lesion", "SEAC exam"])
+def test_deleting_a_node_mid_run_loses_no_outline(workspace, exam, lesion, name):
+    workspace.measuring.showDiameter(True)
+    startRun(workspace, lesion)
+    removeNode(workspace.scene.GetFirstNodeByName(name))
+    workspace.settle()
+    assert maskOf(lesion.segment, exam.source.frame)[EXAM.click[::-1]]
+    assert workspace.status.message == ""
+
+
+@pytest.mark.parametrize("victim", ["sequence", "browser", "proxy"])
+def test_deleting_the_images_mid_run_closes_the_exam_and_keeps_the_outline(workspace, exam, lesion, victim):
+    startRun(workspace, lesion)
+    source = exam.source
+    removeNode({"sequence": source.nodes[0], "browser": source.browser, "proxy": source.frame}[victim])
+    workspace.settle()
+    assert lesion.segment.exists
+    if victim == "sequence":
+        assert workspace.exam is None
+    else:
+        workspace.open(source.nodes)
+        workspace.settle()
+        assert workspace.lesion.outline.request == replace(lesion.outline.request, settings=Settings(beta=6.4))
+
+
+def test_deleting_one_of_several_volumes_does_not_quietly_change_the_phases(workspace):
+    volumes = [addVolume(workspace.scene, phase, EXAM.series.grid) for phase in EXAM.series.phases]
+    workspace.open(volumes)
+    removeNode(volumes[1])
+    workspace.settle()
+    assert workspace.exam is None
+
+
+def test_a_lesion_goes_with_its_segment_and_returns_with_it(workspace, exam, lesion):
+    startRun(workspace, lesion)
+    segmentation, segment = lesion.segment.node.GetSegmentation(), lesion.segment.vtkSegment
+    segmentation.RemoveSegment(lesion.segment.id)
+    workspace.settle()
+    assert (exam.lesions, lesion.record.part("include").GetDisplayVisibility()) == ([], False)
+    segmentation.AddSegment(segment, lesion.segment.id)
+    workspace.settle()
+    assert exam.lesion.outline.request.include == (EXAM.click,)
+
+
+def test_after_the_segmentation_is_deleted_mid_run_the_next_click_starts_afresh(workspace, exam, lesion):
+    workspace.clicking.setActive(True)
+    startRun(workspace, lesion)
+    removeNode(lesion.segment.node)
+    workspace.settle()
+    click(workspace, EXAM.clicks[1])
+    assert [each.outline.request.include for each in exam.lesions] == [(EXAM.clicks[1],)]

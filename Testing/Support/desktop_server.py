@@ -1,0 +1,64 @@
+"""Runs inside Slicer: answers the requests of `desktop.application`, each on an empty scene with the module open."""
+
+import json
+import os
+import runpy
+import sys
+import traceback
+from pathlib import Path
+
+import qt
+import slicer
+
+sys.path.append(str(Path(__file__).parent))
+MAILBOX = Path(os.environ["SEAC_MAILBOX"])
+
+
+def loggedErrors():
+    """Python's and VTK's since the last call. Qt's own are about the display and the desktop."""
+    slicer.app.processEvents()
+    log = slicer.app.errorLogModel()
+    entries = [
+        [log.logEntryData(row, column) for column in (log.LogLevelColumn, log.OriginColumn)]
+        + [log.logEntryDescription(row)]
+        for row in range(log.logEntryCount())
+    ]
+    log.clear()
+    return [
+        f"Logged by {origin}: {text}"
+        for level, origin, text in entries
+        if level in ("Error", "Critical", "Fatal") and origin in ("Python", "Stream", "VTK")
+    ]
+
+
+def answer(request):
+    from desktop_user import User
+
+    user = User()
+    try:
+        return runpy.run_path(request["file"])[request["name"]](user, **request["arguments"])
+    finally:
+        user.leave()
+
+
+def poll():
+    if not (MAILBOX / "request").exists():
+        qt.QTimer.singleShot(20, poll)
+        return
+    text = (MAILBOX / "request").read_text()
+    (MAILBOX / "request").unlink()
+    request = json.loads(text, object_hook=lambda value: Path(value["path"]) if [*value] == ["path"] else value)
+    if request is None:
+        slicer.util.exit()
+        return
+    result, errors = None, []
+    try:
+        result = answer(request)
+    except Exception:  # noqa: BLE001 - the test fails with it
+        errors.append(traceback.format_exc())
+    (MAILBOX / "answer").write_text(json.dumps({"result": result, "errors": errors + loggedErrors()}))
+    (MAILBOX / "answer").replace(MAILBOX / "reply")
+    poll()
+
+
+qt.QTimer.singleShot(0, poll)
