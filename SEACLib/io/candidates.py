@@ -37,11 +37,9 @@ def choose_candidate(candidates: Sequence[Candidate], choice: str | None) -> Can
         best = min(candidate.rank for candidate in candidates)
         fitting = [candidate for candidate in candidates if candidate.rank == best]
         if best == Rank.NEVER:
-            problem = (
-                "Only subtractions, maps or the like were found, and no DCE series. To read one anyway, choose it:"
-            )
+            problem = "There is no DCE series, only subtractions, maps or the like. To read one, choose it (--choose):"
             raise AmbiguousSeriesError(problem, [candidate.label for candidate in candidates])
-        problem = f"There are {len(fitting)} dynamic series. Choose one:"
+        problem = f"There are {len(fitting)} dynamic series. Choose one (--choose):"
     else:
         wanted = choice.strip().casefold()
         fitting = [candidate for candidate in candidates if candidate.label.casefold() == wanted]

@@ -13,7 +13,7 @@ from SEACLib.geometry import Grid
 from SEACLib.io.candidates import Progress, choose_candidate
 from SEACLib.io.checks import check_exists
 from SEACLib.io.images import ImageFile, image_suffix
-from SEACLib.io.phase_files import find_candidates, open_images, read_phases
+from SEACLib.io.phase_files import find_candidates, open_images, read_phases, without_outlines
 from SEACLib.io.resampling import series_from_contrasts
 from SEACLib.series import Series
 
@@ -46,6 +46,7 @@ def read_series(
         return read(choose, lambda share: report(_SCAN_SHARE + share * (1 - _SCAN_SHARE)))
     images = open_images(_image_files(paths))
     if contrasts:
+        images = without_outlines(images)
         series = series_from_contrasts([(volume, image.grid) for image in images for volume in image.voxels])
         return replace(series, description=", ".join(image.path.name for image in images))
     if len(paths) == 1 and paths[0].is_dir():
@@ -139,4 +140,4 @@ def _files_in(path: Path) -> list[Path]:
     found = (
         Path(folder, name) for folder, _, names in walk(path, followlinks=True) for name in names if name[0] != "."
     )
-    return sorted(found, key=str)
+    return sorted(filter(Path.is_file, found), key=str)

@@ -13,67 +13,93 @@ import numpy as np
 from SEACLib.errors import SEACError
 from SEACLib.io.candidates import Candidate, Progress
 from SEACLib.io.checks import check_same_grid, check_size
+from SEACLib.io.clocks import UNKNOWN
 from SEACLib.io.images import ImageFile, image_suffix
-from SEACLib.io.names import COMPUTED, DIFFUSION, PRE_CONTRAST, natural_key, words
+from SEACLib.io.names import COMPUTED, DIFFUSION, PRE_CONTRAST, distinct, natural_key, words
 from SEACLib.io.segments import label_values
-from SEACLib.io.sequences import UNKNOWN, times_in_file
+from SEACLib.io.sequences import times_in_file
 from SEACLib.series import Series
 
 _OUTLINE = {"mask", "masks", "seg", "segmentation", "label", "labels", "labelmap", "roi", "voi", "gt", "truth"}
 _STAGES = dict.fromkeys(PRE_CONTRAST, -2) | {"early": -1, "post": 0, "late": 1, "delayed": 1}
+_LAST_NUMBER = re.compile(r"[\W_]*\d+(?=\D*$)")
 
 
 def open_images(paths: Sequence[Path]) -> list[ImageFile]:
-    """The files that are no outlines, in the order given. Alphabetical order, as a shell gives, becomes natural."""
-    headers = {path.with_name(_stem(path)) for path in paths if image_suffix(path) == ".hdr"}
-    paths = [p for p in paths if not (image_suffix(p).startswith(".img") and p.with_name(_stem(p)) in headers)]
+    """The files in the order given, a .hdr and its .img as one. A shell's alphabetical order becomes natural."""
     names = [str(path) for path in paths]
     if names in (sorted(names), sorted(names, key=lambda name: re.sub(r"\W|_", "", name).casefold())):
-        paths.sort(key=_phase_order)
-    images = [ImageFile.open(path) for path in _without(paths, _OUTLINE)]
-    return [image for image in images if not _is_labelmap(image)] or images
+        paths = sorted(paths, key=_phase_order)
+    pairs = {
+        path.with_name(_stem(path)) if image_suffix(path)[:4] in (".hdr", ".img") else path: path for path in paths
+    }
+    return [ImageFile.open(path) for path in pairs.values()]
 
 
 def find_candidates(images: Sequence[ImageFile]) -> list[Candidate]:
     """The dynamic series among a folder's images: each 4D file, and each run of numbered files."""
-    kept = _without([image.path for image in images], COMPUTED | DIFFUSION)
-    images = [image for image in images if image.path in kept]
+    images = [image for image in images if not (_words(image) & _OUTLINE and _is_outline(image))] or images
+    computed = (COMPUTED | DIFFUSION) - set.intersection(*map(_words, images))  # a word that all share marks none
+    images = [image for image in images if not _words(image) & computed] or images
     runs = defaultdict(list)
     for image in images:
-        stem = _stem(image.path)
-        runs[stem if image.count > 1 else re.sub(r"[\W_]*\d*(\D*)$", r"\1", stem, count=1), image.count > 1].append(
+        runs[image.path if image.count > 1 else image.path.parent / _LAST_NUMBER.sub("", _stem(image.path))].append(
             image
         )
     dynamic = [run for run in runs.values() if sum(image.count for image in run) > 1]
     single = [run[0] for run in runs.values() if run not in dynamic]
     groups = [_with_relatives(run, single) for run in dynamic] or [list(images)]
-    return [Candidate(_label(group), partial(read_phases, group)) for group in groups]
+    apart = len({group[0].path.parent for group in groups}) > 1
+    labels = distinct(f"{group[0].path.parent.name}/" * apart + _label(group) for group in groups)
+    return [Candidate(label, partial(read_phases, group)) for label, group in zip(labels, groups, strict=True)]
 
 
 def read_phases(images: Sequence[ImageFile], progress: Progress) -> Series:
     """The volumes of these files, in this order, as one series."""
-    first, count = images[0], sum(image.count for image in images)
-    if count == 1:
+    images = without_outlines(images, progress)
+    first = images[0]
+    if len(images) == first.count == 1:
         raise SEACError(f"{first.path.name} holds a single phase. Give a 4D file, or the files of all phases.")
     for image in images:
         check_same_grid(image.path.name, image.grid, first.path.name, first.grid)
-    check_size(_label(images), *first.grid.size, count)
-    phases: list[np.ndarray] = []
-    for image in images:
-        phases.extend(image.voxels)
-        progress(len(phases) / count)
+    phases = tuple(volume for image in images for volume in image.voxels)
     times, source = times_in_file(first) if len(images) == 1 else UNKNOWN
-    return Series(tuple(phases), first.grid, times, source, description=_label(images))
+    return Series(phases, first.grid, times, source, description=_label(images))
+
+
+def without_outlines(images: Sequence[ImageFile], progress: Progress = lambda share: None) -> list[ImageFile]:
+    """Read the files, and drop the masks among them."""
+    largest = max(images, key=lambda image: np.prod(image.grid.size))
+    check_size(_label(images), *largest.grid.size, sum(image.count for image in images))
+    kept = []
+    for done, image in enumerate(images, 1):
+        kept += [] if _is_outline(image) else [image]
+        progress(done / len(images))
+    return kept or list(images)
+
+
+def _is_outline(image: ImageFile) -> bool:
+    """By two signs of three: few values, mostly zeros, and its name. Some call the pre-contrast phase 'mask'."""
+    if "Segment0_ID" in image.fields:
+        return True
+    volume = image.voxels[-1]
+    few_values, mostly_zeros = label_values(volume) is not None, int(np.count_nonzero(volume)) < volume.size / 2
+    if _words(image) & _OUTLINE:
+        return few_values or mostly_zeros
+    return few_values and mostly_zeros and image.count == 1
 
 
 def _with_relatives(run: list[ImageFile], others: Sequence[ImageFile]) -> list[ImageFile]:
     """A run with the files that their names make phases of it, such as 'pre' beside 'post1' and 'post2'."""
-    relatives = []
+    first, relatives = run[0], []
     for image in others:
-        own_words = set(words(_stem(image.path))) - set(words(_stem(run[0].path)))
-        if own_words & _STAGES.keys():
-            relatives.append(image)
-        elif run[0].count == 1 and image.grid.matches(run[0].grid) and not re.search(r"(?i)t[12]", image.path.name):
+        if image.path.parent != first.path.parent:
+            continue
+        other_contrast = re.search(r"(?i)(?<![a-z])t[12]", image.path.name)
+        if (_words(image) - _words(first)) & _STAGES.keys():
+            if image.grid.matches(first.grid) or not other_contrast:
+                relatives.append(image)
+        elif first.count == 1 and image.grid.matches(first.grid) and not other_contrast and not _is_outline(image):
             raise SEACError(
                 f"Cannot tell whether {image.path.name} is a phase of {_label(run)}.\n"
                 "Give the files of the phases, in order, instead of their folder."
@@ -81,25 +107,13 @@ def _with_relatives(run: list[ImageFile], others: Sequence[ImageFile]) -> list[I
     return sorted(run + relatives, key=lambda image: _phase_order(image.path))
 
 
-def _without(paths: Sequence[Path], marks: set[str] | frozenset[str]) -> list[Path]:
-    """The paths whose names hold none of these words. A word that all names share marks none."""
-    named = [set(words(_stem(path))) for path in paths]
-    marks = marks - set.intersection(*named)
-    return [path for path, own in zip(paths, named, strict=True) if not own & marks] or list(paths)
-
-
-def _is_labelmap(image: ImageFile) -> bool:
-    if "Segment0_ID" in image.fields:
-        return True
-    if image.count > 1:
-        return False
-    volume = image.voxels[0]
-    return label_values(volume) is not None and 0 < int(np.count_nonzero(volume)) < volume.size / 2
-
-
 def _phase_order(path: Path) -> tuple[int, list[str | int]]:
     stage = next((_STAGES[word] for word in reversed(words(_stem(path))) if word in _STAGES), 0)
     return stage, natural_key(str(path.with_name(_stem(path))))
+
+
+def _words(image: ImageFile) -> set[str]:
+    return set(words(re.sub(r"^sub-", "", _stem(image.path))))  # in BIDS, 'sub-' is the subject
 
 
 def _stem(path: Path) -> str:

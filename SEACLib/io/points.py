@@ -43,6 +43,8 @@ def read_points(path: str | Path) -> tuple[list[Vector], list[Vector]]:
 
 def _markups_points(text: str) -> Iterator[tuple[str, Vector]]:
     for markup in json.loads(text)["markups"]:
+        if markup.get("type") in ("ROI", "Plane"):  # their point is a centre, not a click
+            continue
         unit = markup.get("coordinateUnits", "mm")
         scale = _MILLIMETRES[unit if isinstance(unit, str) else unit[0]]
         for point in markup.get("controlPoints", []):

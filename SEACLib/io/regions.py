@@ -20,6 +20,8 @@ from SEACLib.io.resampling import resample_region
 from SEACLib.io.segments import CATEGORY, COLOUR, TYPE, Segments, label_values
 from SEACLib.region import Region
 
+_ANALYZE_AXES = (1, 0, 0, 0, -1, 0, 0, 0, 1)  # i runs to the left, j to the front and k upwards
+
 
 def read_region(path: str | Path, grid: Grid | None = None, *, segment: str | None = None) -> Region:
     """One segment of a file, placed on ``grid`` by its position in the patient, or else on the file's own grid.
@@ -84,7 +86,9 @@ def _pick(found: Segments, wanted: str | None, path: Path) -> Callable[[], Regio
         raise SEACError(f"{path.name} holds no segment. Check that it is the right file.")
     if wanted is None:
         if len(segments) > 1:
-            raise AmbiguousSegmentError(f"{path.name} holds {len(segments)} segments. Choose one by name:", segments)
+            raise AmbiguousSegmentError(
+                f"{path.name} holds {len(segments)} segments. Choose one by name (--segment):", segments
+            )
         return next(iter(segments.values()))
     alike = [name for name in segments if name.casefold() == wanted.strip().casefold()]
     if wanted not in segments and len(alike) != 1:
@@ -120,9 +124,9 @@ def _analyze_grid(image: ImageFile, exam: Grid) -> Grid:
     """An Analyze mask has no position. It takes the exam's, if its voxels are the same and run the same way."""
     own = image.grid
     same_voxels = own.size == exam.size and np.allclose(own.spacing, exam.spacing, rtol=0.01)
-    if not (same_voxels and np.allclose(own.direction, exam.direction, atol=0.5)):
+    if not (own.matches(exam) or (same_voxels and np.allclose(exam.direction, _ANALYZE_AXES, atol=0.5))):
         raise SEACError(
-            f"{image.path.name} is an Analyze file, which records no position, and its voxels are not the exam's.\n"
+            f"{image.path.name} is an Analyze file, which records no position, and it may not fit the exam.\n"
             "Load the exam from the Analyze files that the outline was drawn on."
         )
     return exam

@@ -11,54 +11,45 @@ from pathlib import Path
 import numpy as np
 
 from SEACLib.io.atomic import atomic_write
+from SEACLib.io.clocks import SHORTEST_STEP_S, UNKNOWN, Timing, timing
 from SEACLib.io.images import ImageFile
 from SEACLib.series import Series
 
-Timing = tuple[tuple[float, ...] | None, str]
-"""Seconds since the first phase and where they came from, or `UNKNOWN`."""
-
-UNKNOWN: Timing = (None, "unknown")
-LONGEST_EXAM_S = 2 * 3600
-
 _SECONDS = {"ms": 0.001, "s": 1.0, "sec": 1.0, "min": 60.0}
-_CLOCK_TAGS = {"AcquisitionTime", "AcquisitionDateTime", "TriggerTime", "ContentTime", "SeriesTime"}
 _NRRD_TYPES = {"float32": "float", "float64": "double"}
 
 
 def times_from_frame_labels(attributes: Mapping[str, str]) -> Timing:
     """The times in ``MultiVolume.*`` attributes, unless the labels are counts, echo times or made up."""
     tag = attributes.get("MultiVolume.FrameIdentifyingDICOMTagName", "").split("+")[0]
-    if tag not in _CLOCK_TAGS or "RepetitionTime" in attributes.get("MultiVolume.ParseStrategy", ""):
+    if tag not in SHORTEST_STEP_S or "RepetitionTime" in attributes.get("MultiVolume.ParseStrategy", ""):
         return UNKNOWN
     labels = attributes.get("MultiVolume.FrameLabels", "").split(",")
-    return _timing(labels, attributes.get("MultiVolume.FrameIdentifyingDICOMTagUnits", ""), f"frame labels ({tag})")
+    unit = attributes.get("MultiVolume.FrameIdentifyingDICOMTagUnits", "")
+    return timing(_seconds(labels, unit), f"frame labels ({tag})", SHORTEST_STEP_S[tag])
 
 
 def times_from_index(values: Iterable[str], unit: str) -> Timing:
     """The times in a sequence's index, unless it only counts the frames."""
-    return _timing(values, unit, "sequence index")
+    return timing(_seconds(values, unit), "sequence index")
 
 
-def _timing(labels: Iterable[str], unit: str, source: str) -> Timing:
+def _seconds(labels: Iterable[str], unit: str) -> list[float]:
+    """Empty if the labels are no times. Slicer numbers frames 0, 1, 2, and calls the numbers seconds."""
     try:
-        values = np.array([float(label) for label in labels])
+        values = [float(label) for label in labels]
     except ValueError:
-        return UNKNOWN
-    steps = np.diff(values)
-    counts = (steps == 1).all()  # Slicer numbers frames like this, and calls the numbers seconds
-    if unit not in _SECONDS or counts or not (steps > 0).all():
-        return UNKNOWN
-    times = (values - values[0]) * _SECONDS[unit]
-    return (tuple(times.tolist()), source) if times[-1] <= LONGEST_EXAM_S else UNKNOWN
+        return []
+    return [] if unit not in _SECONDS or (np.diff(values) == 1).all() else [value * _SECONDS[unit] for value in values]
 
 
 def times_in_file(image: ImageFile) -> Timing:
     """The times of a 4D file. NIfTI's time step is never used: converters fill it with the repetition time."""
-    timing = times_from_frame_labels(image.fields)
+    found = times_from_frame_labels(image.fields)
     index = next((value for key, value in image.fields.items() if re.fullmatch(r"axis \d index values", key)), None)
-    if timing == UNKNOWN and index is not None:
-        timing = times_from_index(index.split(), _index_unit(image.path))
-    return timing if len(timing[0] or ()) == image.count else UNKNOWN
+    if found == UNKNOWN and index is not None:
+        found = times_from_index(index.split(), _index_unit(image.path))
+    return found if len(found[0] or ()) == image.count else UNKNOWN
 
 
 def _index_unit(path: Path) -> str:

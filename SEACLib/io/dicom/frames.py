@@ -45,7 +45,8 @@ class Plane:
         return self.size == other.size and math.dist(self.spacing, other.spacing) < 1e-3 and self.is_parallel(other)
 
     def grid(self, origin: Vector, step: float, slices: int) -> Grid:
-        axes = np.array([self.orientation[:3], self.orientation[3:], self.normal])
+        """Its axes are made square, as Slicer makes them: scanners' are a little off, which NIfTI cannot hold."""
+        axes = np.array([self.orientation[:3], np.cross(self.normal, self.orientation[:3]), self.normal])
         direction = (axes / np.linalg.norm(axes, axis=1, keepdims=True)).T
         return Grid((*self.size, slices), as_vector((*self.spacing, step)), origin, tuple(direction.ravel()))
 
@@ -113,7 +114,7 @@ def slice_step(heights: Floats, declared: Sequence[float]) -> float:
 
 def _should_have_pixels(dataset: pydicom.FileDataset) -> bool:
     sop_class = dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.get("SOPClassUID")
-    return bool(sop_class and "Image Storage" in sop_class.name)
+    return len(dataset) == 0 or bool(sop_class and "Image Storage" in sop_class.name)
 
 
 def _is_placed(header: Header) -> bool:

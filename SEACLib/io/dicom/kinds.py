@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -14,6 +15,7 @@ _SURVEY = frozenset({"loc", "localizer", "localiser", "scout", "survey", "calibr
 _NOT_SIGNAL = frozenset({"projection", "phase", "real", "imaginary", "p", "r", "i"})
 _NOT_WATER = frozenset({"fat", "inphase", "outphase", "f", "ip", "op", "in", "opp", "oppphase", "label"})
 _WATER = frozenset({"water", "w"})
+_DIXON_AFFIX = re.compile(r"(?i)\b(?:fat|inphase|outphase)(?=:)|(?<=_)(?:f|in|opp)$")  # GE's 'FAT: x', Siemens' 'x_F'
 _REWORKED = frozenset({"moco", "mpr", "reformatted", "reformat", "cropped", "registered"})
 _FAT_SUPPRESSION = frozenset({"FS", "SFS", "WE"})
 _GE_COMPONENTS = {1.0: "PHASE", 2.0: "REAL", 3.0: "IMAGINARY"}
@@ -77,12 +79,9 @@ class Kind:
 @lru_cache(maxsize=256)
 def _classify(image_type: str, description: str, gradient_echo: bool) -> tuple[frozenset[str], Rank]:
     """The words of the image type, and those of the description that name one: not all scanners set the type."""
-    named = words(description)
     types = set(words(image_type.replace("_PHASE", "PHASE").replace("_OF", "")))
-    types |= set(named) & (COMPUTED | DIFFUSION | _SURVEY | _REWORKED)
-    # Dixon types are a suffix (Siemens: 'dyn_F') or a prefix (GE: 'FAT: dyn'); elsewhere 'fat' is 'fat sat'.
-    affix = "".join(words(description.partition(":")[0]) if ":" in description else named[-1:])
-    types |= {affix} & (_WATER | _NOT_WATER)
+    types |= set(words(description)) & (COMPUTED | DIFFUSION | _SURVEY | _REWORKED)
+    types |= {affix.casefold() for affix in _DIXON_AFFIX.findall(description)}
     if types & (COMPUTED | DIFFUSION | _SURVEY | _NOT_SIGNAL):
         rank = Rank.NEVER
     elif not gradient_echo or types & _NOT_WATER:

@@ -75,11 +75,12 @@ def missing_phase(run: Run) -> str | None:
     named = [int(match[match.lastindex or 0]) for s in run if (match := _PHASE_NUMBER.search(s.series.description))]
     positions = stamps(firsts, "TemporalPosition")[:, 0].tolist()
     numberings = [named, positions]
-    if len(run) == 1:
+    if len(run) == 1 and np.isfinite(stamps(firsts, "AcquisitionTime")).all():  # else it may have been put together
         acquisitions = stamps(firsts, "AcquisitionNumber")[:, 0]
         numberings.append((acquisitions - acquisitions[0] + 1).tolist())
     for numbers in numberings:
-        if len(numbers) > 1 and (np.diff(numbers) > 0).all() and _is_loss(len(numbers), numbers[-1]):
+        counts_up = len(numbers) > 1 and (np.diff(numbers) > 0).all() and numbers[-1] >= len(firsts)
+        if counts_up and _is_loss(len(numbers), numbers[-1]):
             return f"phase number {min(set(range(1, int(numbers[-1]))) - set(numbers))}"
     declared = max(frames[0].declared_phases for frames in firsts)
     if _is_loss(len(firsts), declared):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid, Mask, as_vector
-from SEACLib.io.checks import check_size
+from SEACLib.io.checks import check_size, damaged
 from SEACLib.io.dicom.frames import Plane, slice_step
 from SEACLib.io.dicom.header import Header
 from SEACLib.io.dicom.pixels import decode
@@ -24,6 +24,8 @@ _Test = Callable[[NDArray[Any]], Mask]
 
 
 def seg_segments(dataset: pydicom.Dataset, path: Path) -> Segments:
+    if "PixelData" not in dataset:
+        raise damaged(path)
     headers = Header.of_frames(dataset)
     check_size(path.name, dataset.Columns, dataset.Rows, len(headers))
     grid, slices = _placement(headers, path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 import highdicom as hd
 import numpy as np
 import pydicom
-from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from SEACLib import __version__
@@ -26,6 +26,7 @@ _MAY_BE_EMPTY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
 )
+_ALGORITHM_FAMILY = Code("123111", "DCM", "Deformable Models")
 _SERIES_NUMBER = 9000
 _LABEL_LENGTH = 64
 
@@ -37,7 +38,8 @@ def write_seg(regions: Mapping[str, Region], colours: Mapping[str, Vector], sour
     slices = range(min(region.box.start[2] for region in placed), max(region.box.stop[2] for region in placed))
     images = _source_images(source)
     enhanced = "PerFrameFunctionalGroupsSequence" in images[0]
-    with atomic_write(path) as temporary:
+    # highdicom's remarks on the source images would put the patient's name in the log.
+    with atomic_write(path) as temporary, warnings.catch_warnings(action="ignore"):
         segmentation = hd.seg.Segmentation(
             source_images=images[:1] if enhanced else images,
             further_source_images=images[1:] if enhanced else None,
@@ -68,7 +70,7 @@ def _describe(number: int, name: str, colour: Vector) -> hd.seg.SegmentDescripti
         segmented_property_category=category,
         segmented_property_type=kind,
         algorithm_type=hd.seg.SegmentAlgorithmTypeValues.SEMIAUTOMATIC,
-        algorithm_identification=hd.AlgorithmIdentificationSequence("SEAC", codes.DCM.EdgeDetection, __version__),
+        algorithm_identification=hd.AlgorithmIdentificationSequence("SEAC", _ALGORITHM_FAMILY, __version__),
         display_color=hd.color.CIELabColor.from_rgb(*(round(255 * part) for part in colour)),
     )
 

@@ -117,7 +117,7 @@ class Study:
         if loose is not None and (missing := missing_phase(run)):
             raise SEACError(
                 f"The exam in {run[0].name} lacks {missing}.\n"
-                f"Copy it again, or choose series {_numbers(run)} to read it as it is."
+                f"Copy it again, or choose series {_numbers(run)} to read it as it is (--choose)."
             )
         phases = [frames for stack in run for frames in stack.phases]
         check_size(usual.name, *usual.grid.size, len(phases))
@@ -173,7 +173,7 @@ class Study:
         return SEACError(
             f"Found no time series: {', '.join(names[:4])}{' and others' * (len(names) > 4)} "
             f"{'have' if names[1:] else 'has'} a single phase of each kind.\n"
-            "Give the folder that holds all phases, or read T2, DWI and ADC as contrasts."
+            "Give the folder that holds all phases, or read T2, DWI and ADC as contrasts (--contrasts)."
         )
 
 
@@ -189,7 +189,11 @@ def _runs_of(numbered: Sequence[Stack], runs: Sequence[Run]) -> list[Run]:
 
 
 def _check_fits(stack: Stack, usual: Stack, run: Run) -> None:
-    if stack.overlaps(usual) and len(stack.slices) < len(usual.slices) and stack.grid.spacing == usual.grid.spacing:
+    if (
+        stack.overlaps(usual)
+        and len(stack.slices) < len(usual.slices)
+        and by(stack.grid.spacing) == by(usual.grid.spacing)
+    ):
         raise SEACError(
             f"A slice of {stack.name} is missing: it has {len(stack.slices)}, and {usual.name} has "
             f"{len(usual.slices)}.\nCopy the series again."

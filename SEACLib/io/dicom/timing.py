@@ -9,21 +9,15 @@ from numpy.typing import NDArray
 
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Floats
+from SEACLib.io.clocks import SHORTEST_STEP_S, UNKNOWN, Timing, timing
 from SEACLib.io.dicom.frames import Frame
-from SEACLib.io.sequences import LONGEST_EXAM_S, UNKNOWN, Timing
 
 Table = Sequence[Sequence[Frame]]
 """Frames in rows of equal length: one row for each phase, one column for each slice."""
 
 _DAY_S = 24 * 3600
+_MOST_JITTER_S = 20
 _TIMES_OF_DAY = ("FrameAcquisitionDateTime", "AcquisitionTime", "ContentTime", "SeriesTime")
-_SHORTEST_STEP_S = {
-    "FrameAcquisitionDateTime": 0.05,
-    "AcquisitionTime": 0.05,
-    "TriggerTime": 1.0,  # below that it is a delay within a heartbeat
-    "ContentTime": 2.0,  # below that these two tell when the images were stored
-    "SeriesTime": 2.0,
-}
 
 
 def stamps(table: Table, name: str) -> Floats:
@@ -43,9 +37,11 @@ def order_in_time(table: Table, name: str) -> NDArray[np.intp]:
         acquired,
         np.nan_to_num(acquired) + np.nan_to_num(stamps(table, "TriggerTime")),
     ]
+    instances = stamps(table, "InstanceNumber")
+    none_lost = np.array_equal(np.sort(instances, axis=None), np.arange(instances.size) + 1)
     for values in trusted:
         if _differ(values).mean() > 0.5:
-            if (stray := _strays(values)).any():
+            if (stray := _strays(values, none_lost)).any():
                 file = table[0][int(stray.argmax())].file
                 raise SEACError(
                     f"In {name}, the slice of {file.path.name} has other phases than the rest: "
@@ -57,28 +53,27 @@ def order_in_time(table: Table, name: str) -> NDArray[np.intp]:
         if len(repeats) > 1 and repeats.min() > 1:
             raise SEACError(f"Each time in {name} has several images that nothing tells apart. Export one kind alone.")
     for values in (stamps(table, "AcquisitionNumber"), stamps(table, "ContentTime")):
-        if not _strays(values).any():
+        if not _strays(values, none_lost).any():
             return values.argsort(axis=0)
-    values = stamps(table, "InstanceNumber")
-    if not _differ(values).all():
+    if not _differ(instances).all():
         raise SEACError(f"Nothing in {name} tells the order of its phases. Export it with its time attributes.")
-    return values.argsort(axis=0)
+    return instances.argsort(axis=0)
 
 
 def phase_times(phases: Table) -> Timing:
     """By the first clock that advances plausibly from each phase to the next."""
-    for clock, shortest in _SHORTEST_STEP_S.items():
+    for clock, shortest in SHORTEST_STEP_S.items():
         times, source = np.median(stamps(phases, clock), axis=1), clock
         if clock == "TriggerTime":
             times, source = _trigger_times(times, np.median(stamps(phases, "AcquisitionTime"), axis=1))
-        if (np.diff(times) >= shortest).all() and times[-1] - times[0] <= LONGEST_EXAM_S:
-            return tuple((times - times[0]).tolist()), source
+        if (found := timing(times, source, shortest)) != UNKNOWN:
+            return found
     return UNKNOWN
 
 
 def _trigger_times(delays: Floats, starts: Floats) -> tuple[Floats, str]:
     """GE gives the phases of a scan one AcquisitionTime, and counts TriggerTime anew in each scan."""
-    if not np.ptp(starts) > _SHORTEST_STEP_S["TriggerTime"]:
+    if not np.ptp(starts) > SHORTEST_STEP_S["TriggerTime"]:
         return delays, "TriggerTime"
     delays = np.nan_to_num(delays)
     first_delays = [delays[starts == start].min() for start in starts]
@@ -90,10 +85,18 @@ def _differ(values: Floats) -> NDArray[np.bool_]:
     return np.logical_and.reduce(np.diff(np.sort(values, axis=0), axis=0) > 0)
 
 
-def _strays(values: Floats) -> NDArray[np.bool_]:
-    """Whether each column cannot be sorted, or then has a frame that is most of the way to another phase."""
+def _strays(values: Floats, none_lost: bool) -> NDArray[np.bool_]:
+    """Whether each column cannot be sorted, or then seems to hold other phases than the rest.
+
+    Stamps may jitter, and each slice may have its own delay. But a column of other phases has other steps between
+    them, or lies most of a step before or after the rest. Where the images' numbers show that none was lost, more
+    jitter is allowed.
+    """
+    if not (sortable := _differ(values)).all():
+        return ~sortable
     ordered = np.sort(values, axis=0)
-    middles = np.median(ordered, axis=1, keepdims=True)
-    reach = 0.75 * np.diff(middles, axis=0, prepend=-np.inf, append=np.inf)
-    offsets = ordered - middles
-    return ((offsets < -reach[:-1]) | (offsets > reach[1:])).any(axis=0) | ~_differ(values)
+    steps = np.diff(ordered, axis=0)
+    usual, usual_steps = (np.quantile(rows, 0.5, axis=1, method="lower")[:, None] for rows in (ordered, steps))
+    jitter = 0.75 * usual_steps if none_lost else np.minimum(0.4 * usual_steps, _MOST_JITTER_S)
+    other_steps = np.abs(steps - usual_steps) > jitter
+    return other_steps.any(axis=0) | (np.abs(ordered - usual)[:-1] > 0.75 * usual_steps).all(axis=0)

@@ -1,0 +1,225 @@
+"""Exams in NIfTI, Analyze, NRRD and MetaImage files."""
+
+import gzip
+import os
+import struct
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from dicom_files import OBLIQUE, TIMES, random_phases
+
+from SEACLib import Grid, SEACError, Series
+from SEACLib.io import AmbiguousSeriesError, read_grid, read_region, read_series, write_image, write_series
+
+PHASES = random_phases()
+MASK = (PHASES[0] > 700).astype(np.uint8)
+SUFFIXES = [".nii", ".nii.gz", ".hdr", ".img.gz", ".nrrd", ".nhdr", ".mha", ".mhd"]
+
+
+def save_4d(path, phases=PHASES, compressed=False):
+    volumes = [sitk.GetImageFromArray(phase) for phase in phases]
+    for volume in volumes:
+        volume.SetSpacing(OBLIQUE.spacing)
+        volume.SetOrigin(OBLIQUE.origin)
+        volume.SetDirection(OBLIQUE.direction)
+    path.parent.mkdir(exist_ok=True)
+    sitk.WriteImage(sitk.JoinSeries(volumes), path, compressed)
+
+
+def save_files(folder, names, volumes=PHASES, grid=OBLIQUE):
+    folder.mkdir(exist_ok=True)
+    paths = [folder / f"{name}.nii.gz" for name in names]
+    for path, volume in zip(paths, volumes, strict=False):
+        write_image(volume, grid, path)
+    return paths
+
+
+def save_analyze(path, volume, order="<", scale=0.0):
+    """Analyze 7.5 by its specification: four dimensions, no position, and the scale factor where MRIcro puts it."""
+    header = bytearray(348)
+    struct.pack_into(order + "i", header, 0, 348)
+    struct.pack_into(order + "5h", header, 40, 4, *volume.shape[::-1], 1)
+    struct.pack_into(order + "2h", header, 70, 4, 16)
+    struct.pack_into(order + "3f", header, 80, *OBLIQUE.spacing)
+    struct.pack_into(order + "f", header, 112, scale)
+    path.with_suffix(".hdr").write_bytes(header)
+    path.with_suffix(".img").write_bytes(volume.astype(order + "i2").tobytes())
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_4d_file_is_read_under_a_path_in_any_script(tmp_path, suffix):
+    path = tmp_path / "乳房 МРТ" / f"examen é{suffix}"
+    save_4d(path)
+    for given in (path, str(path), path.parent):
+        series = read_series(given)
+        assert np.array_equal(series.phases, PHASES)
+        assert series.grid.matches(OBLIQUE)
+        assert (series.times_s, series.phases[0].dtype) == (None, np.int16)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_path_that_is_not_utf8_is_refused_and_does_not_crash(tmp_path):
+    save_4d(tmp_path / "a.nii")
+    with pytest.raises(SEACError, match="not UTF-8"):
+        read_series((tmp_path / "a.nii").rename(tmp_path / os.fsdecode(b"caf\xe9.nii")))
+
+
+@pytest.mark.parametrize("share", [0, 0.05, 0.6, 0.98])
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_cut_off_file_gets_one_message(tmp_path, capfd, suffix, compressed, share):
+    save_4d(tmp_path / f"exam{suffix}", compressed=compressed)
+    largest = max(tmp_path.iterdir(), key=lambda path: path.stat().st_size)
+    os.truncate(largest, int(largest.stat().st_size * share))
+    with pytest.raises(SEACError, match=r"exam\.\S+ is cut off"):
+        read_series(tmp_path)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_nifti_that_was_cut_off_before_it_was_compressed_is_refused(tmp_path):
+    save_4d(tmp_path / "a.nii")
+    (tmp_path / "b.nii.gz").write_bytes(gzip.compress((tmp_path / "a.nii").read_bytes()[:-2]))
+    with pytest.raises(SEACError, match="cut off"):
+        read_series(tmp_path / "b.nii.gz")
+
+
+def test_nan_in_a_nifti_is_not_turned_into_zero(tmp_path):
+    save_4d(tmp_path / "a.nii.gz", np.where(PHASES > 1300, np.nan, PHASES))
+    with pytest.raises(SEACError, match="NaN"):
+        read_series(tmp_path).curves(OBLIQUE.box)
+
+
+def test_a_header_over_the_limit_is_refused(tmp_path):
+    save_4d(tmp_path / "a.nii")
+    header = bytearray((tmp_path / "a.nii").read_bytes())
+    struct.pack_into("<4h", header, 42, 30000, 30000, 30000, 5)
+    (tmp_path / "a.nii").write_bytes(header)
+    (tmp_path / "a.nrrd").write_text("NRRD0004\ntype: uchar\ndimension: 4\nsizes: 9999 9999 999 5\nencoding: raw\n\n")
+    (tmp_path / "a.mha").write_text("NDims = 3\nDimSize = 9999 9999 999\nElementDataFile = LOCAL\n")
+    for path in tmp_path.iterdir():
+        for read in (read_series, read_region):
+            with pytest.raises(SEACError, match=f"{path.name} declares .* over the limit"):
+                read(path)
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_analyze_files_are_scaled_and_place_their_own_mask(tmp_path, capfd, order):
+    for number, phase in enumerate(PHASES):
+        save_analyze(tmp_path / f"dyn{number}", phase, order, scale=number / 2)
+    save_analyze(tmp_path / "ldyn1", MASK * 255, order)
+    series = read_series(tmp_path)
+    assert np.array_equal(series.phases, PHASES * np.reshape([1, 0.5, 1, 1.5], (4, 1, 1, 1)))
+    assert series.grid.spacing == pytest.approx(OBLIQUE.spacing)
+    assert np.array_equal(read_region(tmp_path / "ldyn1.img", series.grid).mask, MASK)
+    assert capfd.readouterr().err == ""
+
+
+def test_an_analyze_mask_fits_an_exam_only_if_their_axes_agree(tmp_path):
+    save_analyze(tmp_path / "roi", MASK)
+    as_converted = Grid(OBLIQUE.size, OBLIQUE.spacing, (50, 60, 70), np.diag([1, -1, 1]))
+    assert np.array_equal(read_region(tmp_path / "roi.hdr", as_converted).mask, MASK)
+    with pytest.raises(SEACError, match="records no position"):
+        read_region(tmp_path / "roi.hdr", Grid(OBLIQUE.size, OBLIQUE.spacing))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["phase1", "phase2", "phase10", "phase11"],
+        ["pre", "post_1", "post_2", "post_3"],
+        ["Pre", "early", "mid", "delayed"],
+        ["dce", "dce_1", "dce_2", "dce_3"],
+        [f"ISPY1_1001_DCE_000{n}_N3" for n in range(4)],
+        [f"sub-01_dce_{n}" for n in range(4)],
+    ],
+)
+def test_a_file_per_phase_is_read_in_natural_order_without_masks_and_maps(tmp_path, names):
+    paths = save_files(tmp_path, names)
+    paths += save_files(tmp_path, ["tumour", "mask"], [MASK * 3, MASK * 0])
+    paths += save_files(tmp_path, ["lesion_seg"], [MASK[:2]], replace(OBLIQUE, size=(7, 6, 2)))
+    assert np.array_equal(read_series(sorted(paths)).phases, PHASES)
+    save_files(tmp_path, ["sub1", "sub2", "SER"])
+    save_files(tmp_path / "result", ["gradient"])
+    assert np.array_equal(read_series(tmp_path).phases, PHASES)
+
+
+def test_files_listed_in_an_order_of_their_own_keep_it(tmp_path):
+    assert np.array_equal(read_series(save_files(tmp_path, ["s12", "s5", "mask", "s7"])).phases, PHASES)
+
+
+def test_a_pre_contrast_file_joins_a_4d_file_of_the_rest(tmp_path):
+    save_files(tmp_path, ["t1_pre", "t2"])
+    save_4d(tmp_path / "dynamic.nii", PHASES[1:])
+    assert np.array_equal(read_series(tmp_path).phases, PHASES)
+
+
+@pytest.mark.parametrize(("folders", "cases"), [((".", "."), ("DUKE_1", "DUKE_2")), (("DUKE_1", "DUKE_2"), "aa")])
+def test_two_exams_in_one_folder_are_not_joined(tmp_path, folders, cases):
+    for folder, case, phases in zip(folders, cases, (PHASES[:2], PHASES[2:]), strict=True):
+        save_files(tmp_path / folder, [f"{case}_0000", f"{case}_0001"], phases)
+    with pytest.raises(AmbiguousSeriesError, match="2 dynamic series"):
+        read_series(tmp_path)
+    assert np.array_equal(read_series(tmp_path, choose="duke_2").phases, PHASES[2:])
+
+
+def test_a_file_that_may_be_a_phase_is_not_dropped_in_silence(tmp_path):
+    save_files(tmp_path, ["before", "dyn1", "dyn2"])
+    with pytest.raises(SEACError, match=r"whether before\.nii\.gz is a phase"):
+        read_series(tmp_path)
+
+
+def test_a_phase_on_another_grid_is_named(tmp_path):
+    save_files(tmp_path, ["p0", "p1"])
+    save_files(tmp_path, ["p2"], grid=replace(OBLIQUE, origin=(0, 0, 0)))
+    with pytest.raises(SEACError, match=r"p2\.nii\.gz is shifted"):
+        read_series(tmp_path)
+
+
+def test_an_image_and_its_mask_are_a_single_phase_with_a_grid(tmp_path):
+    save_files(tmp_path, ["case_0000", "case"], [PHASES[0], MASK])
+    with pytest.raises(SEACError, match=r"case_0000\.nii\.gz holds a single phase"):
+        read_series(tmp_path)
+    assert read_grid(tmp_path).matches(OBLIQUE)
+
+
+def test_paths_without_an_exam_say_so(tmp_path):
+    (tmp_path / "exam.zip").write_bytes(b"PK")
+    for given, cause in [(tmp_path, "unpack"), (tmp_path / "absent", "no file or folder"), ([], "No exam")]:
+        with pytest.raises(SEACError, match=cause):
+            read_series(given)
+
+
+@pytest.mark.parametrize("times", [TIMES, None])
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.float32])
+def test_a_written_sequence_comes_back_exactly(tmp_path, times, dtype):
+    series = Series(tuple(PHASES.astype(dtype)), OBLIQUE, times)
+    for name in ("a", "b"):
+        write_series(series, tmp_path / f"{name}.seq.nrrd")
+    again = read_series(tmp_path / "a.seq.nrrd")
+    assert np.array_equal(again.phases, series.phases)
+    assert (again.times_s, again.phases[0].dtype) == (times, dtype)
+    np.testing.assert_allclose(again.grid.affine, OBLIQUE.affine, atol=1e-12)
+    assert (tmp_path / "a.seq.nrrd").read_bytes() == (tmp_path / "b.seq.nrrd").read_bytes()
+
+
+def test_a_sequence_with_time_first_has_its_times_in_its_own_unit(tmp_path):
+    header = (
+        "NRRD0005\ntype: short\ndimension: 4\nspace: right-anterior-superior\nsizes: 4 7 6 4\n"
+        "space directions: none (-1,0,0) (0,-1,0) (0,0,1)\nkinds: list domain domain domain\n"
+        'units: "min" "" "" ""\nendian: little\nencoding: raw\naxis 0 index values:=0 1.5 3 4.5\n\n'
+    )
+    (tmp_path / "a.seq.nrrd").write_bytes(header.encode() + np.moveaxis(PHASES, 0, -1).astype("<i2").tobytes())
+    series = read_series(tmp_path)
+    assert np.array_equal(series.phases, PHASES)
+    assert (series.times_s, series.grid) == ((0, 90, 180, 270), Grid(OBLIQUE.size))
+
+
+@pytest.mark.parametrize("suffix", [".nrrd", ".nii.gz"])
+def test_a_colour_image_is_saved_with_its_geometry(tmp_path, suffix):
+    colours = np.moveaxis(PHASES[:3], 0, -1).astype(np.uint8)
+    write_image(colours, OBLIQUE, tmp_path / f"preim{suffix}")
+    assert np.array_equal(sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / f"preim{suffix}")), colours)
+    assert read_grid(tmp_path).matches(OBLIQUE)
