@@ -13,7 +13,7 @@ import numpy as np
 
 from SEACLib.classification.columns import feature_columns, patient_column
 from SEACLib.errors import SEACError
-from SEACLib.features.catalogue import COLUMNS, SLICES_COLUMN
+from SEACLib.features.catalogue import ROW_COLUMNS, SLICES_COLUMN
 from SEACLib.geometry import Floats, Mask
 from SEACLib.io.tables import MISSING, Row, read_table
 
@@ -63,7 +63,7 @@ def read_dataset(
     ignore: Sequence[str] = (),
 ) -> Dataset:
     """Read a CSV file. `feature_columns` and `patient_column` say what is chosen where nothing is given."""
-    table = read_table(path, [label, group] if group else [label], optional=(*COLUMNS, SLICES_COLUMN, "case"))
+    table = read_table(path, [label, group] if group else [label], optional=(*ROW_COLUMNS, "case"))
     labelled = {number: row for number, row in enumerate(table.rows, 1) if folded(row[label]) not in MISSING}
     classes = two_classes(list(labelled.values()), label, positive)
     group = group or patient_column(table.rows, label)

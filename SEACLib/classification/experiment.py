@@ -15,7 +15,7 @@ from SEACLib.classification.estimators import ThreeTimePoint
 from SEACLib.classification.figures import Validation
 from SEACLib.classification.model import Input, Model, Provenance
 from SEACLib.classification.validation import SELECT, cross_validate, train
-from SEACLib.features.catalogue import WASHOUT_COLUMN
+from SEACLib.features.catalogue import DEGREE_COLUMN, DESCRIPTORS, WASHOUT_COLUMN
 
 
 @dataclass(frozen=True)
@@ -89,4 +89,11 @@ class Experiment:
             trained_on=date.today().isoformat(),
             seac_version=__version__,
         )
-        return Model(provenance, inputs, classifier.rule_)
+        return Model(provenance, inputs, self._conditions(inputs), classifier.rule_)
+
+    def _conditions(self, inputs: Sequence[Input]) -> dict[str, list[float]]:
+        """A quadratic's coefficients are not a cubic's, so a model that reads any keeps the degrees it has seen."""
+        coefficients = {column for each in DESCRIPTORS if len(each.columns) > 1 for column in each.columns}
+        degrees = np.array([row.number(DEGREE_COLUMN) for row in self.dataset.rows])
+        known = np.unique(degrees[~np.isnan(degrees)]).tolist()
+        return {DEGREE_COLUMN: known} if known and any(each.column in coefficients for each in inputs) else {}

@@ -81,8 +81,11 @@ class Input:
 
 @dataclass(frozen=True)
 class Model:
+    """``conditions`` holds columns that say how the inputs were computed, with their values in the training rows."""
+
     provenance: Provenance
     inputs: list[Input]
+    conditions: dict[str, list[float]]
     rule: Rule
 
     @property
@@ -106,6 +109,12 @@ class Model:
         """From 0 to 1: over 0.5, the row is more like the training rows of ``provenance.target`` than the others."""
         if not any(math.isfinite(values.get(column, math.nan)) for column in self.columns):
             raise SEACError(f"None of the model's features, such as {self.columns[0]}, has a value.")
+        for column, known in self.conditions.items():
+            value = values.get(column, math.nan)
+            if math.isfinite(value) and value not in known:
+                raise SEACError(
+                    f"No training row had {column} = {value:g}. Use a model trained on exams like this one."
+                )
         row = [each.standardise(values.get(each.column)) for each in self.inputs]
         return float(self.rule.scores(np.array([row]))[0])
 
@@ -135,7 +144,8 @@ def _from_stored(stored: dict[str, Any]) -> Model:
     """Build a model and try it, so that a damaged one fails now and not on a patient."""
     provenance = Provenance(**stored["provenance"])
     rule = KernelRule(**stored["rule"]) if provenance.classifier == "svm" else _tree(**stored["rule"])
-    model = Model(provenance, [Input(**each) for each in stored["inputs"]], rule)
+    conditions = {column: list(known) for column, known in dict(stored["conditions"]).items()}
+    model = Model(provenance, [Input(**each) for each in stored["inputs"]], conditions, rule)
     trial = np.array([[each.standardise(each.fill or 0) for each in model.inputs]])
     if not (str(provenance) and model.inputs and 0 <= rule.scores(trial)[0] <= 1):
         raise ValueError("the model gives no score")

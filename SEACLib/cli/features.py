@@ -26,7 +26,8 @@ def run(args: Namespace) -> None:
     check_folder(args.out.parent, [args.out.name], args.overwrite)
     series = load_series(args)
     found = describe(series, read_region(args.mask, series.grid, segment=args.segment), all_slices=args.all_slices)
+    args.out.parent.mkdir(parents=True, exist_ok=True)
     write_table(args.out, [found.row()])
-    print(f"Wrote {len(found.values) - len(found.reasons)} values to {args.out}.")
+    print(f"Wrote {args.out}.")
     if found.reasons:
-        print(f"{len(found.reasons)} are missing. {found.notes}")
+        print(f"{len(found.reasons)} values are missing. {found.notes}")

@@ -25,7 +25,7 @@ def run(args: Namespace) -> None:
     if args.out:
         check_folder(args.out.parent, [args.out.name], args.overwrite)
     model = load_model(args.model)
-    table = read_table(args.table, optional=[*model.columns, SLICES_COLUMN, "case"])
+    table = read_table(args.table, optional=[*model.columns, *model.conditions, SLICES_COLUMN, "case"])
     scores = [row_key(number, row) | _outcome(model, row) for number, row in enumerate(table.rows, 1)]
     failed = [score for score in scores if score["problem"]]
     if len(failed) < len(scores):
@@ -37,7 +37,7 @@ def run(args: Namespace) -> None:
 
 
 def _outcome(model: Model, row: Row) -> dict[str, object]:
-    values = {column: row.number(column) for column in model.columns}
+    values = {column: row.number(column) for column in (*model.columns, *model.conditions)}
     try:
         model.check_slices(row.get(SLICES_COLUMN))
         return {"score": model.score(values), "problem": None}
@@ -47,6 +47,7 @@ def _outcome(model: Model, row: Row) -> dict[str, object]:
 
 def _deliver(scores: list[dict[str, object]], path: Path | None) -> None:
     if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
         write_table(path, scores)
         print(f"Wrote {path}.")
         return

@@ -7,6 +7,7 @@ from SEACLib.measurement import SHAPE_FEATURES
 
 COEFFICIENTS = 4
 WASHOUT_COLUMN = "three_tp_washout_share"
+DEGREE_COLUMN = "descriptor_fit_degree"
 SLICES_COLUMN = "descriptor_slices"
 NOTES_COLUMN = "descriptor_notes"
 
@@ -45,3 +46,5 @@ DESCRIPTORS = (
     *(_cubic(f"kinetic_{name}", f"{_order(name)} textural kinetics") for name in OPERATORS),
 )
 COLUMNS = tuple(column for descriptor in DESCRIPTORS for column in descriptor.columns)
+NUMBER_COLUMNS = (DEGREE_COLUMN, *COLUMNS, WASHOUT_COLUMN)
+ROW_COLUMNS = (SLICES_COLUMN, NOTES_COLUMN, *NUMBER_COLUMNS)

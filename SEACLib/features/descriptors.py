@@ -10,8 +10,9 @@ from numpy.polynomial.polynomial import polyfit
 
 from SEACLib.features.catalogue import (
     COEFFICIENTS,
-    COLUMNS,
+    DEGREE_COLUMN,
     NOTES_COLUMN,
+    NUMBER_COLUMNS,
     SLICES_COLUMN,
     WASHOUT_COLUMN,
     cubic_columns,
@@ -30,7 +31,7 @@ class Descriptors:
     """What `describe` found.
 
     Attributes:
-        values: A number or NaN for each of `COLUMNS`, and for the 3TP rule's share of washout.
+        values: A number or NaN for each of `COLUMNS`, the degree of the fits and the 3TP rule's share of washout.
         reasons: Why a value is NaN, for each that is.
     """
 
@@ -62,7 +63,7 @@ def describe(series: Series, region: Region, *, all_slices: bool = False) -> Des
         if has_late_phase(series):
             found[WASHOUT_COLUMN] = _washout_share(series, lesion)
 
-    values = {column: float(found.get(column, math.nan)) for column in (*COLUMNS, WASHOUT_COLUMN)}
+    values = {column: float(found.get(column, math.nan)) for column in NUMBER_COLUMNS}
     shapeless = f"No slice has {MIN_SHAPE_PIXELS} connected pixels, too few for shape."
     missing = (column for column in values if column not in found)
     reasons = {column: shapeless if column.startswith("shape_") else reason for column in missing}
@@ -82,9 +83,15 @@ def _shape(lesion: Region) -> dict[str, float]:
 
 def _texture(around: Neighbourhood) -> dict[str, float]:
     peak = 1 + around.signal[1:].argmax()
-    found = _fit("signal", around.times, around.signal)
+    degree = min(COEFFICIENTS, len(around.times)) - 1
+
+    def fit(name: str, curve: Floats) -> dict[str, float]:
+        """A cubic's coefficients, or as many of them as the phases fix."""
+        return dict(zip(cubic_columns(name), polyfit(around.times, curve, degree), strict=False))
+
+    found = {DEGREE_COLUMN: degree} | fit("signal", around.signal)
     for name, curve in _kinetic_curves(around).items():
-        found |= {f"pre_{name}": curve[0], f"peak_{name}": curve[peak]} | _fit(f"kinetic_{name}", around.times, curve)
+        found |= {f"pre_{name}": curve[0], f"peak_{name}": curve[peak]} | fit(f"kinetic_{name}", curve)
     return found
 
 
@@ -97,12 +104,6 @@ def _kinetic_curves(around: Neighbourhood) -> dict[str, Floats]:
                 sums[name] += values[:, inside].sum(axis=1)
     count = np.count_nonzero(around.inside)
     return {name: total / count for name, total in sums.items()}
-
-
-def _fit(name: str, times: Floats, curve: Floats) -> dict[str, float]:
-    """A cubic's coefficients, or as many of them as the phases fix."""
-    degree = min(COEFFICIENTS, len(times)) - 1
-    return dict(zip(cubic_columns(name), polyfit(times, curve, degree), strict=False))
 
 
 def _washout_share(series: Series, lesion: Region) -> float:

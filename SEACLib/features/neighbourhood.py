@@ -73,7 +73,7 @@ class Neighbourhood:
         A pixel beyond the margin takes the value of the nearest one within it.
         """
         for k in np.flatnonzero(self.inside.any(axis=(1, 2))):
-            place = (..., k, *Box.bounding(self._near[k : k + 1]).slices[1:])
+            place: Place = (..., k, *Box.bounding(self._near[k : k + 1]).slices[1:])
             far = ~self.upright(self._near[place])
             y, x = ndimage.distance_transform_edt(far, return_distances=False, return_indices=True)
             images = self.upright(self._curves[place])[:, y, x]

@@ -89,6 +89,13 @@ def test_a_model_of_the_first_version_still_gives_its_score(tmp_path):
     }
     inputs = [{"column": "a", "mean": 1, "scale": 2, "fill": None}]
     rule = {"vectors": [[0]], "weights": [3], "intercept": -1, "gamma": 0.25}
-    stored = {"format": "seac-model", "version": 1, "provenance": provenance, "inputs": inputs, "rule": rule}
+    stored = {
+        "format": "seac-model",
+        "version": 1,
+        "provenance": provenance,
+        "inputs": inputs,
+        "rule": rule,
+        "conditions": {},
+    }
     (tmp_path / "m.json").write_text(json.dumps(stored))
     assert load_model(tmp_path / "m.json").score({"a": 5}) == pytest.approx(1 / (1 + np.exp(-2 * (3 / np.e - 1))))

@@ -38,7 +38,7 @@ def folder(tmp_path_factory, exam):
     write_region(exam.truth, folder / "mask.seg.nrrd")
     rows = [
         {"case": f"=c{n}", "patient": PATIENTS[n], "sick $_$": SICK[n], "dice": SICK[n] + n / 100}
-        | {"descriptor_slices": "largest", "three_tp_washout_share": SHARES[n]}
+        | {"descriptor_slices": "largest", "descriptor_fit_degree": 3, "three_tp_washout_share": SHARES[n]}
         | dict(zip(SHIFTS, TABLE[n], strict=True))
         for n in range(40)
     ]
@@ -92,10 +92,14 @@ def test_a_new_lesion_is_described_and_scored(folder, exam, tmp_path, capsys):
     assert f"Row 1: {load_model(folder / 'out/model.json').score(values):.3f}" in capsys.readouterr().out
 
 
-def test_descriptors_of_other_slices_than_the_models_get_no_score(folder, tmp_path, capsys):
-    assert features(folder, tmp_path / "new.csv", "--all-slices") == 0
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--all-slices"], "without --all-slices"), (["--leave-out", 2, 3], "descriptor_fit_degree = 2")],
+)
+def test_descriptors_that_were_computed_unlike_the_models_get_no_score(folder, tmp_path, capsys, options, message):
+    assert features(folder, tmp_path / "new.csv", *options) == 0
     assert seac("score", tmp_path / "new.csv", "--model", folder / "out/model.json", "--out", tmp_path / "s.csv") == 1
-    assert "without --all-slices" in capsys.readouterr().err
+    assert message in capsys.readouterr().err
     assert not (tmp_path / "s.csv").exists()
 
 
