@@ -13,7 +13,7 @@ from SEACLib.features import COLUMNS
 from SEACLib.io.tables import MISSING, Row
 
 _NUMBERED = r"( ?(id|uid|no|nr|num|number|code|name))?"
-_PATIENT = re.compile(rf"(patient|pat|pt|subject|participant){_NUMBERED}|mrn|pid")
+_PATIENT = re.compile(rf"(patient|subject|participant){_NUMBERED}|(p|pt|pat|subj) ?id|mrn")
 _CASE = re.compile(r"id|(case|exam|study|lesion) ?(id|uid|no|nr|num|number)|case")
 _IDENTIFIER = re.compile(
     rf"(case|lesion|exam|study|series|sample|record|accession|image|slice|row|fold|split|site|batch){_NUMBERED}"

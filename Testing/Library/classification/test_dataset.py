@@ -24,7 +24,7 @@ def test_a_column_named_as_an_identifier_is_no_feature(table, name):
     assert read_dataset(table(**{name: ROWS % 7}), "label").columns == ["size"]
 
 
-@pytest.mark.parametrize("name", ["patient_age", "mitotic index", "lipid", "lesion size"])
+@pytest.mark.parametrize("name", ["patient_age", "mitotic index", "lipid", "lesion size", "PT"])
 def test_a_measurement_with_a_like_name_is_a_feature(table, name):
     assert read_dataset(table(**{name: ROWS % 7}), "label").columns == ["size", name]
 
