@@ -13,7 +13,7 @@ from SEACLib.cohort.seeds import deepest_voxel
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Grid, Index, as_index
 from SEACLib.io import adjust_series, read_region, read_series
-from SEACLib.io.exams import _files_in as files_in
+from SEACLib.io.exams import files_in
 from SEACLib.io.tables import Row, read_table
 from SEACLib.region import Region
 from SEACLib.series import Series
@@ -51,7 +51,7 @@ class Case:
         cells = (
             self.row.get(column, "") for column in ("series_choice", "times_s", "reference_segment", "reference_box")
         )
-        return [*cells, *(self.row.get(axis, "").removesuffix(".0") for axis in "ijk")]
+        return [*cells, *(re.sub(r"\.0*$", "", self.row.get(axis, "")) for axis in "ijk")]
 
     @property
     def listed_click(self) -> Index | None:

@@ -2,6 +2,7 @@
 
 from SEACLib.io.atomic import atomic_write
 from SEACLib.io.checks import AmbiguousSegmentError, AmbiguousSeriesError
+from SEACLib.io.clocks import UNKNOWN, Timing
 from SEACLib.io.exams import adjust_series, read_grid, read_series
 from SEACLib.io.images import write_image
 from SEACLib.io.points import read_points
@@ -11,8 +12,10 @@ from SEACLib.io.sequences import times_from_frame_labels, times_from_index, writ
 from SEACLib.io.source import dicom_source, write_dicom_seg
 
 __all__ = [
+    "UNKNOWN",
     "AmbiguousSegmentError",
     "AmbiguousSeriesError",
+    "Timing",
     "adjust_series",
     "atomic_write",
     "dicom_source",

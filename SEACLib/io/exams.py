@@ -109,7 +109,7 @@ def _existing(path_or_paths: Paths) -> list[Path]:
 
 def _scan_dicom(paths: Sequence[Path], progress: Progress) -> Study | None:
     """The DICOM images among these paths, if any. Some scanners end their names with .img, as Analyze does."""
-    files = [file for path in paths for file in _files_in(path) if image_suffix(file) in ("", ".img")]
+    files = [file for path in paths for file in files_in(path) if image_suffix(file) in ("", ".img")]
     if not files:
         return None
     from SEACLib.io.dicom.study import Study
@@ -122,7 +122,7 @@ def _image_files(paths: Sequence[Path]) -> list[Path]:
     """The files given, and the image files of the folders: of a folder's subfolders only if it has none itself."""
     files = []
     for path in paths:
-        images = [file for file in _files_in(path) if image_suffix(file)]
+        images = [file for file in files_in(path) if image_suffix(file)]
         depth = min((len(file.parts) for file in images), default=0)
         files += [file for file in images if len(file.parts) == depth]
     if not files:
@@ -133,7 +133,7 @@ def _image_files(paths: Sequence[Path]) -> list[Path]:
     return files
 
 
-def _files_in(path: Path) -> list[Path]:
+def files_in(path: Path) -> list[Path]:
     """A file itself, or all files below a folder but the hidden ones that file managers leave."""
     if not path.is_dir():
         return [path]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid, Vector
+from SEACLib.io.exams import files_in
 from SEACLib.region import Region
 from SEACLib.series import Series
 
@@ -24,16 +26,17 @@ class DicomSource:
 
 
 def dicom_source(files: Iterable[str | Path], grid: Grid) -> DicomSource:
-    """The `Series.source` of an exam on ``grid`` that another program loaded from these files, in any order."""
+    """The `Series.source` of an exam on ``grid`` that another program loaded from these files or folders."""
     from SEACLib.io.dicom.study import Study
 
-    paths = [Path(file) for file in files]
-    if not all(path.is_file() for path in paths):
+    paths = [file for path in files for file in files_in(Path(path))]
+    if not paths or not all(path.is_file() for path in paths):
         raise SEACError("The exam's DICOM files are no longer where they were loaded from. Load the exam again.")
-    for stack in Study.scan(paths, lambda share: None).stacks:
-        if _same_voxels(stack.grid, grid):
-            return stack.source
-    raise SEACError("The exam was moved, cropped or resampled since it was loaded from DICOM. Load it again.")
+    for stack in sorted(Study.scan(paths, lambda share: None).stacks, key=lambda stack: stack.kind.rank):
+        with suppress(SEACError):  # a fault in another series of the folder
+            if _same_voxels(stack.grid, grid):
+                return stack.source
+    raise SEACError("These are not the exam's DICOM images, or it was moved or cropped since. Load it from them again.")
 
 
 def write_dicom_seg(

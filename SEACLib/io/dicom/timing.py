@@ -39,22 +39,20 @@ def order_in_time(table: Table, name: str) -> NDArray[np.intp]:
     ]
     instances = stamps(table, "InstanceNumber")
     none_lost = np.array_equal(np.sort(instances, axis=None), np.arange(instances.size) + 1)
-    for values in trusted:
-        if _differ(values).mean() > 0.5:
-            if (stray := _strays(values, none_lost)).any():
-                file = table[0][int(stray.argmax())].file
-                raise SEACError(
-                    f"In {name}, the slice of {file.path.name} has other phases than the rest: "
-                    "one is missing or doubled.\nCopy the series again."
-                )
-            return values.argsort(axis=0)
-    for values in trusted:
-        repeats = np.unique(values[:, 0], return_counts=True)[1]
-        if len(repeats) > 1 and repeats.min() > 1:
+    usable = [values for values in trusted if _differ(values).mean() > 0.5]
+    if not usable:
+        if any(_repeats(values[:, 0]) for values in trusted):
             raise SEACError(f"Each time in {name} has several images that nothing tells apart. Export one kind alone.")
-    for values in (stamps(table, "AcquisitionNumber"), stamps(table, "ContentTime")):
-        if not _strays(values, none_lost).any():
-            return values.argsort(axis=0)
+        # These may tell how the images were stored: if they look wrong and the numbering looks whole, it wins.
+        doubtful = stamps(table, "AcquisitionNumber"), stamps(table, "ContentTime")
+        usable = [v for v in doubtful if _differ(v).all() and not (none_lost and _strays(v, none_lost).any())]
+    if usable:
+        if (stray := _strays(usable[0], none_lost)).any():
+            raise SEACError(
+                f"In {name}, the slice of {table[0][int(stray.argmax())].file.path.name} has other phases than the rest: "
+                "one is missing or doubled.\nCopy the series again."
+            )
+        return usable[0].argsort(axis=0)
     if not _differ(instances).all():
         raise SEACError(f"Nothing in {name} tells the order of its phases. Export it with its time attributes.")
     return instances.argsort(axis=0)
@@ -85,6 +83,12 @@ def _differ(values: Floats) -> NDArray[np.bool_]:
     return np.logical_and.reduce(np.diff(np.sort(values, axis=0), axis=0) > 0)
 
 
+def _repeats(column: Floats) -> bool:
+    """Whether the stamp varies, and yet no frame has one of its own."""
+    counts = np.unique(column, return_counts=True)[1]
+    return len(counts) > 1 and bool(counts.min() > 1)
+
+
 def _strays(values: Floats, none_lost: bool) -> NDArray[np.bool_]:
     """Whether each column cannot be sorted, or then seems to hold other phases than the rest.
 
@@ -99,4 +103,5 @@ def _strays(values: Floats, none_lost: bool) -> NDArray[np.bool_]:
     usual, usual_steps = (np.quantile(rows, 0.5, axis=1, method="lower")[:, None] for rows in (ordered, steps))
     jitter = 0.75 * usual_steps if none_lost else np.minimum(0.4 * usual_steps, _MOST_JITTER_S)
     other_steps = np.abs(steps - usual_steps) > jitter
-    return other_steps.any(axis=0) | (np.abs(ordered - usual)[:-1] > 0.75 * usual_steps).all(axis=0)
+    displaced = np.abs(ordered - usual)[:-1] > 0.75 * usual_steps
+    return np.asarray(other_steps.any(axis=0) | displaced.all(axis=0))

@@ -122,7 +122,7 @@ def test_an_analyze_mask_fits_an_exam_only_if_their_axes_agree(tmp_path):
     as_converted = Grid(OBLIQUE.size, OBLIQUE.spacing, (50, 60, 70), np.diag([1, -1, 1]))
     assert np.array_equal(read_region(tmp_path / "roi.hdr", as_converted).mask, MASK)
     with pytest.raises(SEACError, match="records no position"):
-        read_region(tmp_path / "roi.hdr", Grid(OBLIQUE.size, OBLIQUE.spacing))
+        read_region(tmp_path / "roi.hdr", Grid(OBLIQUE.size, OBLIQUE.spacing, (1, 1, 1)))
 
 
 @pytest.mark.parametrize(

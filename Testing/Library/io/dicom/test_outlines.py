@@ -75,7 +75,7 @@ def test_highdicom_finds_each_source_image_in_the_seg(series, tmp_path):
 
 def test_an_exam_that_another_program_loaded_the_other_way_round_gets_a_seg(series, tmp_path):
     flipped = Grid.from_affine(OBLIQUE.size, OBLIQUE.affine @ [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, 3], [0, 0, 0, 1]])
-    files = list((tmp_path / "exam").iterdir())
+    files = [tmp_path / "exam"]
     loaded = Series(tuple(PHASES[:, ::-1]), flipped, source=dicom_source(files, flipped))
     write_dicom_seg({"a": Region.from_mask(MASKS["Läsion 腫瘍"][::-1], flipped)}, loaded, tmp_path / "seg.dcm")
     assert np.array_equal(read_region(tmp_path / "seg.dcm", OBLIQUE).mask, MASKS["Läsion 腫瘍"])
@@ -106,7 +106,7 @@ def test_a_labelmap_seg_holds_segment_numbers(tmp_path):
 
 
 def test_masks_packed_into_bits_are_offered_one_by_one(tmp_path):
-    packed = np.array([0, 1, 2, 17, 33, 49], np.uint8)[PHASES[0] % 6]
+    packed = np.array([0, 1, 2, 17, 33, 49], np.int16)[PHASES[0] % 6]
     save_seg(tmp_path / "seg.dcm", packed, "FRACTIONAL")
     with pytest.raises(AmbiguousSegmentError):
         read_region(tmp_path / "seg.dcm")
