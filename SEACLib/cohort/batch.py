@@ -20,8 +20,7 @@ from SEACLib.cohort.summary import write_summary
 from SEACLib.cohort.workers import Workers
 from SEACLib.errors import SEACError
 from SEACLib.io.folders import check_folder
-from SEACLib.report import Entry
-from SEACLib.report.pictures import key_images
+from SEACLib.report import Entry, close_up
 from SEACLib.results import OUTLINE, RECORD, write_result
 from SEACLib.segmentation import segment
 from SEACLib.settings import Settings
@@ -103,7 +102,7 @@ class _Job:
         record = {"recipe": recipe, "input": source, "cells": cells, "measures": measures}
         measure_correction_again(folder, series, self.descriptors)
         attachments = {
-            TILE: partial(key_images(series, entry, _TILE_PIXELS)[2].image.save, compress_level=1),
+            TILE: partial(close_up(series, entry, _TILE_PIXELS).save, compress_level=1),
             CASE_RECORD: partial(write_record, content=record),
         }
         write_result(folder, series, lesion, reference=reference, attachments=attachments, overwrite=True)

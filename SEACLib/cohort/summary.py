@@ -4,19 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from SEACLib import features
 from SEACLib.cohort.figures import BOX_SCORES, MEASURES, SCORES
 from SEACLib.cohort.folder import SHEET, TABLE, TILE, BatchFolder
-from SEACLib.features.catalogue import NOTES_COLUMN, SLICES_COLUMN, WASHOUT_COLUMN
+from SEACLib.features.catalogue import ROW_COLUMNS
 from SEACLib.io import atomic_write
-from SEACLib.io.tables import write_table
+from SEACLib.io.tables import column_key, write_table
 from SEACLib.report import render_page
 from SEACLib.results import OVERVIEW
 
 _STATE = ("status", "error", "i", "j", "k", "click_source", "doubts", "review", "review_note", "automatic_ml")
 _FIGURES = (*MEASURES, *SCORES, *BOX_SCORES)
-_DESCRIPTORS = (SLICES_COLUMN, NOTES_COLUMN, *features.COLUMNS, WASHOUT_COLUMN)
-_OWN = frozenset(column.casefold() for column in (*_STATE, *_FIGURES, *_DESCRIPTORS))
+_OWN = frozenset(map(column_key, (*_STATE, *_FIGURES, *ROW_COLUMNS)))
 
 
 def write_summary(batch: BatchFolder) -> list[dict[str, Any]]:
@@ -29,7 +27,7 @@ def write_summary(batch: BatchFolder) -> list[dict[str, Any]]:
         brief.append({column: cells.get(column) for column in ("case", *_STATE, *_FIGURES)})
         return cells | {carried[column]: cell for column, cell in batch.cases[name].carried.items()}
 
-    columns = ("case", *carried.values(), *_STATE, *_FIGURES, *(_DESCRIPTORS if batch.descriptors else ()))
+    columns = ("case", *carried.values(), *_STATE, *_FIGURES, *(ROW_COLUMNS if batch.descriptors else ()))
     write_table(batch.path / TABLE, map(row, batch.cases), columns)
     brief.sort(key=quality)
     with atomic_write(batch.path / SHEET) as path:
@@ -51,7 +49,7 @@ def _carried_names(batch: BatchFolder) -> dict[str, str]:
     names = {}
     for column in listed:
         name = column
-        while "_".join(name.casefold().split()) in _OWN or (name != column and name in listed):
+        while column_key(name) in _OWN or (name != column and name in listed):
             name = f"listed_{name}"
         names[column] = name
     return names

@@ -65,10 +65,10 @@ def read_table(path: str | Path, required: Sequence[str] = (), optional: Iterabl
     path = Path(path)
     records = _records(path)
     start = _header_position(path, records, required)
-    spelling = {_key(name): name for name in (*optional, *required)}
-    header = [spelling.get(_key(name), name) for name in records[start][1]]
+    spelling = {column_key(name): name for name in (*optional, *required)}
+    header = [spelling.get(column_key(name), name) for name in records[start][1]]
     columns = tuple(filter(None, header))
-    [(name, count)] = Counter(map(_key, columns)).most_common(1)
+    [(name, count)] = Counter(map(column_key, columns)).most_common(1)
     if count > 1:
         raise SEACError(f"{path.name} has {count} columns named {name!r}. Give each column its own name.")
 
@@ -99,9 +99,14 @@ def write_table(path: str | Path, rows: Iterable[Mapping[str, object]], columns:
         writer.writerows([_written(row.get(name)) for name in names] for row in rows)
 
 
+def column_key(name: str) -> str:
+    """What the spellings of one column's name have in common."""
+    return "_".join(name.casefold().split())
+
+
 def _check_row(cells: list[str], header: list[str], place: str) -> None:
     label = next(filter(None, cells))
-    if len(cells) == 1 < len(header) or _key(label).rstrip(":") in _SUMMARIES:
+    if len(cells) == 1 < len(header) or column_key(label).rstrip(":") in _SUMMARIES:
         raise SEACError(f"{place}: {label!r} starts a note or a summary, not a row of data. Delete the line.")
     for position, cell in enumerate(cells[1:], 1):
         if cell and not any(header[position : position + 1]):
@@ -117,10 +122,6 @@ def _written(value: object) -> str:
 
 def _unescaped(cell: str) -> str:
     return (cell.removeprefix("'") if _FORMULA.match(cell) else cell).replace("\0", "").strip()
-
-
-def _key(name: str) -> str:
-    return "_".join(name.casefold().split())
 
 
 def _records(path: Path) -> list[_Record]:
@@ -168,8 +169,8 @@ def _header_position(path: Path, records: list[_Record], required: Sequence[str]
     candidates = [position for position, count in enumerate(filled) if count > half]
 
     def missing(position: int) -> list[str]:
-        present = set(map(_key, records[position][1]))
-        return [name for name in required if _key(name) not in present]
+        present = set(map(column_key, records[position][1]))
+        return [name for name in required if column_key(name) not in present]
 
     best = min(candidates, key=lambda position: len(missing(position)))
     if missing(best):
