@@ -64,7 +64,7 @@ def breast_tissue(space: Space, *, density: float, background: float, fat_suppre
 
     ligaments = np.exp(-np.minimum(np.square(space.pattern("ligaments", (7, 12, 7)) + 0.1 * fine) * 90, 20))
     fringe = np.maximum(17 - below_skin, 0) / 5 + np.maximum(in_chest + 20, 0) / 6
-    glands = share_inside(0.7 * coarse + 0.7 * fine + float(ndtri(density)) - fringe, blur=1.6)
+    glands = share_inside(0.7 * coarse + 0.7 * fine + float(ndtri(density).clip(-6, 6)) - fringe, blur=1.6)
     foci = np.exp(0.3 * space.pattern("foci", 2) - 0.045)
     tissue.cover(np.maximum(glands, 0.3 * ligaments), GLAND_SIGNAL * (1 + 0.08 * fine), persistent=background * foci)
 

@@ -113,7 +113,8 @@ def demo_exam() -> Exam:
 def _field_of_view(specs: list[LesionSpec], spacing: Vector, surround_mm: float | None) -> Grid:
     corners = anatomy.WHOLE_BREAST
     if surround_mm is not None:
-        corners = np.array([spec.centre + side * (spec.radius_mm + surround_mm) for spec in specs for side in (-1, 1)])
+        reaches = [(spec.centre, max(spec.radius_mm + surround_mm, spec.reach_mm)) for spec in specs]
+        corners = np.array([centre + side * reach for centre, reach in reaches for side in (-1, 1)])
     first, last = np.floor(corners.min(axis=0) / spacing), np.ceil(corners.max(axis=0) / spacing)
     return Grid(as_index(last - first + 1), spacing, as_vector(first * spacing))
 

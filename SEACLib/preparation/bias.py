@@ -12,8 +12,8 @@ from scipy import ndimage
 from SEACLib.geometry import Box, Floats, Index, as_index
 from SEACLib.series import Series
 
-_SAMPLES = 30_000
-_FINEST_MESH_MM = 60.0
+_SAMPLES = 10_000
+_FINEST_MESH_MM = 120.0
 """A finer field would follow the anatomy."""
 
 _fields: WeakKeyDictionary[Series, BiasField] = WeakKeyDictionary()
@@ -56,7 +56,8 @@ def _estimate(series: Series) -> BiasField:
     image = sitk.GetImageFromArray(samples.squeeze())
     n4 = sitk.N4BiasFieldCorrectionImageFilter()
     n4.SetNumberOfWorkUnits(1)  # Sums in a fixed order, for the same result on any machine.
-    n4.SetMaximumNumberOfIterations([30] * (1 + int(max(np.log2(extent.max() / _FINEST_MESH_MM), 0))))
+    n4.SetBiasFieldFullWidthAtHalfMaximum(0.3)  # Breast coils are less even than the head coils of its default.
+    n4.SetMaximumNumberOfIterations([60] * (1 + int(max(np.log2(extent.max() / _FINEST_MESH_MM), 0))))
     n4.Execute(image, sitk.GetImageFromArray(body.squeeze().astype(np.uint8)))
     field = sitk.GetArrayFromImage(n4.GetLogBiasFieldAsImage(image)).reshape(samples.shape)
     return BiasField(field - field[body].mean(), stride)

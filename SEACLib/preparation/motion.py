@@ -21,8 +21,8 @@ REACH_MM = 32.0
 _CHECKED_PHASES = 5
 _PEAK_VOXELS = 0.8
 """The correlation is smoothed into a Gaussian peak of this deviation, whose top can be found between voxels."""
-_SIGNIFICANCE = 6.0
-"""A lower peak, in deviations of the correlation, may be chance."""
+_SIGNIFICANCE = 7.5
+"""A lower peak, in medians of the correlation around it, may be chance. For noise this is five deviations."""
 
 
 def motion_mm(series: Series, box: Box) -> float:
@@ -64,7 +64,7 @@ def _outer(lines: Iterable[Floats]) -> Floats:
 def _peak(correlation: Floats, reach: NDArray[np.int_]) -> Floats:
     """Where the correlation is strongest. Its sign is negative where glands were darker than fat and are brighter."""
     near = np.abs(correlation[np.ix_(*(np.arange(-steps, steps + 1) for steps in reach))])
-    if not near.max() > _SIGNIFICANCE * correlation.std():
+    if not near.max() > _SIGNIFICANCE * np.median(near):
         return np.zeros(3)
     top = np.array(np.unravel_index(near.argmax(), near.shape)) - reach
     shift = top.astype(float)

@@ -1,6 +1,10 @@
 """Small cohorts of generated exams on disk."""
 
+import os
 from functools import cache
+
+import SimpleITK
+from threadpoolctl import threadpool_info
 
 from SEACLib.io import write_region, write_series
 from SEACLib.io.tables import read_table, write_table
@@ -36,3 +40,17 @@ def edit_case(case_list, number, **cells):
 def results(folder):
     """The rows of results.csv by case."""
     return {row["case"]: row for row in read_table(folder / "results.csv").rows}
+
+
+def stamps(folder):
+    """When each finished case was written."""
+    return {path.parent.name: path.stat().st_mtime_ns for path in folder.glob("[!.]*/result.json")}
+
+
+def threads_or_death(number):
+    """Work for another process, which a negative number kills."""
+    if number < 0:
+        os._exit(1)
+    return max(
+        SimpleITK.ProcessObject.GetGlobalDefaultNumberOfThreads(), *(pool["num_threads"] for pool in threadpool_info())
+    )

@@ -1,0 +1,91 @@
+import csv
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from SEACLib.errors import SEACError
+from SEACLib.io import tables
+from SEACLib.io.tables import read_table, write_table
+
+
+def read(tmp_path, text, *names):
+    (tmp_path / "t.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_table(tmp_path / "t.csv", *names)
+
+
+@pytest.mark.parametrize("required", [(), ("case",)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "case,size_mm,note\nMüller,-1.5,a b\n007,20,\n",
+        "\ufeffcase;size_mm;note\r\nMüller;-1,5;a b\r\n007;20;\r\n;;\r\n",
+        "case\tsize_mm\tnote\rMüller\t−1.5\ta b\r007\t2e1",
+        'Lesions, as of May;;\n;;\nCASE ;"Size mm";Note;\nMüller; -1,5 ;"a b";\n\n  \n007;20,0;;\n',
+        "sep=;\ncase;size_mm;note\nMüller;-1.5;a b\n007;20;\n",
+        ",case,size_mm,note\n0,Müller,-1.5,a b\n1,007,20,\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text, required):
+    table = read(tmp_path, text, required, ("case", "size_mm", "note"))
+    assert table.columns == ("case", "size_mm", "note")
+    assert [(row["case"], row.number("size_mm"), row["note"]) for row in table.rows] == [
+        ("Müller", -1.5, "a b"),
+        ("007", 20, ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        ("case,x\n", "no rows"),
+        ("name,x\na,1\n", "no column 'case'"),
+        ("case,x,X\na,1,2\n", "2 columns named 'x'"),
+        ("case,x\na,1,5\n", "line 2: '5' is in column 3"),
+        ('case,x\n"a,1\nb,2\n', "quotation marks"),
+        ("case,x\na,1\nTotal,1\n", "line 3: 'Total'"),
+        ("case;x\na;1,5\nb;1.234\n", "line 3: '1.234' is ambiguous"),
+        ("case,x\nMüller,1\n".encode("cp1252"), "CSV UTF-8"),
+    ],
+)
+def test_a_table_that_cannot_be_trusted_is_refused_with_the_cause(tmp_path, text, cause):
+    with pytest.raises(SEACError, match=cause):
+        read(tmp_path, text, ["case"])
+
+
+def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_MEGABYTES", 1)
+    with pytest.raises(SEACError, match="larger than 1 MB"):
+        read(tmp_path, "a,b\n" * 300_000)
+
+
+@pytest.mark.parametrize("cell", ['"1,234"', "#DIV/0!", "inf", "1e999", "1_0", "12 mm"])
+def test_a_cell_that_is_no_number_is_named(tmp_path, cell):
+    missing, bad = read(tmp_path, f"case,x\na,N/A\nb,{cell}\n").rows
+    assert math.isnan(missing.number("x"))
+    with pytest.raises(SEACError, match=r"line 3: .* in column 'x'"):
+        bad.number("x")
+
+
+def test_text_never_reaches_a_spreadsheet_as_a_formula_and_numbers_stay_numbers(tmp_path):
+    values = ["=1+1", "@SUM(A1)", "\t-2+3", -1.5, "-4", np.float32(0.25), math.nan, None, True]
+    write_table(tmp_path / "t.csv", [{"=x": value, "y": 1} for value in values])
+    written = [row[0] for row in csv.reader((tmp_path / "t.csv").read_text().splitlines())]
+    assert written == ["'=x", "'=1+1", "'@SUM(A1)", "'\t-2+3", "-1.5", "-4", "0.25", "", "", "1"]
+
+
+@given(st.lists(st.tuples(st.text("'=-+@\",;\t\n1aé", max_size=6).map(str.strip), st.floats(-1e9, 1e9)), min_size=1))
+def test_what_is_written_is_read_back(tmp_path_factory, pairs):
+    path = tmp_path_factory.mktemp("table") / "t.csv"
+    write_table(path, [{"text": text, "number": number} for text, number in pairs])
+    assert [(row["text"], row.number("number")) for row in read_table(path).rows] == pairs
+
+
+def test_a_write_that_fails_leaves_the_earlier_table(tmp_path):
+    write_table(tmp_path / "t.csv", [{"x": 1}])
+    with pytest.raises(ZeroDivisionError):
+        write_table(tmp_path / "t.csv", ({"x": 1 / n} for n in (2, 0)), ["x"])
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["x\n1\n"]
