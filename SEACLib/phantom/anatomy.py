@@ -14,6 +14,8 @@ from SEACLib.phantom.space import Space, share_inside
 
 GLAND_SIGNAL = 200.0
 SKIN_MM = 1.8
+ORIGIN_LPS = np.array([-90.0, 0.0, 0.0])
+"""Where that origin lies in the patient."""
 CENTRE = np.array([0.0, -50.0, 0.0])
 WHOLE_BREAST = np.array([[-88.0, -122.0, -66.0], [88.0, 54.0, 66.0]])
 """Opposite corners of the field of view that shows it all."""

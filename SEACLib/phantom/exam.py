@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +62,7 @@ def make_exam(
     motion_mm: float = 0.0,
     seed: int = 0,
 ) -> Exam:
-    """Generate an axial T1-weighted DCE exam of one breast. The same arguments give the same exam.
+    """Generate an axial T1-weighted DCE exam of a right breast. The same arguments give the same exam.
 
     Args:
         lesion: One lesion or several.
@@ -95,11 +95,12 @@ def make_exam(
 
     for each in drawn:
         vessels[each.truth.box.slices][each.truth.inside] = 0
+    grid = replace(space.grid, origin=as_vector(space.grid.origin + anatomy.ORIGIN_LPS))
     return Exam(
-        Series(tuple(images), space.grid, tuple(times), "generated", description="Generated exam"),
-        tuple(each.truth for each in drawn),
+        Series(tuple(images), grid, tuple(times), "generated", description="Generated exam"),
+        tuple(replace(each.truth, grid=grid) for each in drawn),
         tuple(each.click for each in drawn),
-        Region.from_mask(vessels >= 0.5, space.grid),
+        Region.from_mask(vessels >= 0.5, grid),
         shifts,
     )
 

@@ -80,7 +80,8 @@ def test_a_vessel_touches_the_lesion_only_if_asked(touching):
 )
 def test_a_mass_lies_against_the_skin_or_the_chest_wall(touching, gap):
     exam = make_exam(LesionSpec(touching=touching), surround_mm=4)
-    assert 0 <= gap(*exam.series.grid.to_lps(np.argwhere(exam.truth.mask)[:, ::-1]).T).min() < 0.5
+    positions = exam.series.grid.to_lps(np.argwhere(exam.truth.mask)[:, ::-1]) - anatomy.ORIGIN_LPS
+    assert 0 <= gap(*positions.T).min() < 0.5
 
 
 def test_a_strong_background_differs_from_the_lesion_only_late():
