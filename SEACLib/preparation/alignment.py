@@ -22,7 +22,8 @@ def registered_shifts(series: Series, centre: Index) -> Floats:
     if axes.sum() > 1:
         first, *later = series.curves(box)
         for shift, phase in zip(shifts[1:], later, strict=True):
-            shift[axes] = _refined(first.squeeze(), phase.squeeze(), shift[axes])
+            if shift.any():  # Without a common pattern, the search would wander.
+                shift[axes] = _refined(first.squeeze(), phase.squeeze(), shift[axes])
     return shifts
 
 
