@@ -68,8 +68,7 @@ def run_batch(
     finally:
         batch.save()
         rows = write_summary(batch)
-    for scratch in (*job.out.glob(".seac-*/"), *job.out.glob("*/.seac-*/")):  # A killed run leaves these.
-        shutil.rmtree(scratch, ignore_errors=True)
+    _sweep(job.out)
     return BatchResult(rows, kept)
 
 
@@ -107,6 +106,15 @@ class _Job:
         }
         write_result(folder, series, lesion, reference=reference, attachments=attachments, overwrite=True)
         return True
+
+
+def _sweep(out: Path) -> None:
+    """Remove the half-written files of a killed run."""
+    for scratch in (*out.glob(".seac-*/"), *out.glob("*/.seac-*/")):
+        shutil.rmtree(scratch, ignore_errors=True)
+    for name in (MANIFEST, TABLE, SHEET):
+        for temporary in out.glob(f".????????-{name}"):
+            temporary.unlink(missing_ok=True)
 
 
 def _check_target(job: _Job, cases: Sequence[Case]) -> None:
