@@ -93,6 +93,10 @@ class Box:
         """The same voxels, counted from the start of ``outer``."""
         return self.shifted(np.negative(outer.start))
 
+    def in_slice(self, k: int) -> Box:
+        """The same rows and columns in slice ``k`` alone."""
+        return Box((*self.start[:2], k), (*self.stop[:2], k + 1))
+
     def shifted(self, offset: ArrayLike) -> Box:
         return Box(as_index(np.add(self.start, offset)), as_index(np.add(self.stop, offset)))
 

@@ -1,43 +1,66 @@
+"""From clicks and settings to the states of a contour, keeping what does not depend on the weights."""
+
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterable, Iterator
-
-import numpy as np
-from scipy import ndimage
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from SEACLib.clicks import Clicks
-from SEACLib.errors import NoLesionError
-from SEACLib.geometry import Box, as_index
+from SEACLib.geometry import Box, Index, as_index
 from SEACLib.lesion import Lesion
-from SEACLib.representations import ParametricImage, represent, tensor_gradient
+from SEACLib.preparation import prepare
+from SEACLib.segmentation.body import find_candidate
+from SEACLib.segmentation.candidates import Candidate
+from SEACLib.segmentation.default import DefaultMethod
+from SEACLib.segmentation.paper import PaperMethod
+from SEACLib.segmentation.signal import signal_near
 from SEACLib.series import Series
 from SEACLib.settings import Settings
 
+KEPT = 4
+"""Foci whose embedding is kept."""
+
+
+@dataclass(frozen=True, eq=False)
+class Focus:
+    """All that one click decides before any weight is known."""
+
+    candidate: Candidate
+    method: DefaultMethod | PaperMethod
+
 
 class Segmenter:
+    """Outlines lesions in one series. New weights or a correcting click reuse the embedding.
+
+    Every result is a function of the clicks and settings alone. Use a segmenter from one thread at a time.
+    """
+
     def __init__(self, series: Series) -> None:
         self.series = series
+        self._focus = lru_cache(KEPT)(lambda seed, limit, settings: _focus(series, seed, limit, settings))
 
     def evolve(self, clicks: Clicks, settings: Settings) -> Iterator[Lesion]:
+        """The states of the contour. The last is the result; to cancel, stop iterating."""
         grid = self.series.grid
         clicks.check_inside(grid)
-        box = grid.around(Box.spanning(clicks.seed), 40)
-        if settings.single_slice:
-            box &= Box((0, 0, clicks.seed[2]), (*grid.size[:2], clicks.seed[2] + 1))
-        curves = self.series.curves(box)
-        curves = ndimage.gaussian_filter(curves[1:] - curves[0], (0, *(0.7 / np.array(grid.sampling))))
-        at = tuple(np.subtract(clicks.seed, box.start)[::-1])
-        if curves[0][at] <= 0.1 * curves[0].max():
-            raise NoLesionError("The click is not in enhancing tissue. Click inside the lesion.")
-        channels = represent(curves, settings.representation, settings.sigma, curves[:, *at])
-        image = ParametricImage(grid.cropped(box), channels, tensor_gradient(channels, grid.sampling))
-        for step, share in enumerate(np.linspace(0.9, 0.5 + 0.02 * (settings.beta - settings.alpha), 6)):
-            pieces, _ = ndimage.label(curves[0] >= min(share, 1) * curves[0][at])
-            inside = (pieces == pieces[at]) & Lesion(grid, box, pieces > 0, clicks, settings, image).on(box)
-            tight = Box.bounding(inside)
-            yield Lesion(grid, tight.shifted(box.start), inside[tight.slices], clicks, settings, image, step)
+        focus = self._focus(clicks.seed, clicks.limit or grid.box, replace(settings, alpha=1, beta=1, zeta=1))
+        for step, state in enumerate(focus.method.evolve(settings)):
+            yield Lesion(grid, state.box, state.inside, clicks, settings, focus.method.image, step)
 
     def segment(self, clicks: Clicks, settings: Settings) -> Lesion:
+        """The result alone."""
         return deque(self.evolve(clicks, settings), maxlen=1)[0]
+
+
+def _focus(series: Series, seed: Index, limit: Box, settings: Settings) -> Focus:
+    exam = prepare(series, seed, settings)
+    bounds = series.grid.box.in_slice(seed[2]) if settings.single_slice else series.grid.box
+    candidate = find_candidate(signal_near(exam, bounds, seed), bounds, limit, seed, settings.max_window_mm)
+    if settings.preset == "paper":
+        return Focus(candidate, PaperMethod(exam, seed, settings))
+    return Focus(candidate, DefaultMethod(candidate, limit, settings))
 
 
 def segment(
@@ -48,5 +71,11 @@ def segment(
     limit: Box | None = None,
     settings: Settings | None = None,
 ) -> Lesion:
+    """Outline the lesion under the first voxel (i, j, k) of ``include``. All other clicks correct that outline.
+
+    Raises:
+        NoLesionError: The first click is neither in nor enclosed by enhancing tissue.
+        SEACError: A click is outside the image or the ``limit``, or the image holds NaN or is constant there.
+    """
     clicks = Clicks(tuple(map(as_index, include)), tuple(map(as_index, exclude)), limit)
     return Segmenter(series).segment(clicks, settings or Settings())

@@ -1,0 +1,81 @@
+"""The global minimiser of the hybrid energy, through its convex relaxation.
+
+With the region statistics fixed, Eq. 13 is ``−α ∫ u ℓ + β ∫ g |∇u|`` for the indicator u of the inside and the log
+ratio ℓ. Letting u take any value in 0..1 makes that convex, and thresholding its minimiser minimises the original. No
+level set has to be kept regular, so there is no ζ.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from SEACLib.geometry import Floats, Mask, Vector
+
+STEPS_PER_STATE = 3
+MOST_STATES = 60
+SETTLED = 1e-3
+"""The contour has settled when a state changes u by less than this share of the inside."""
+
+
+def minimise(gain: Floats, cost: Floats, inside: Mask, allowed: Mask, sampling: Vector) -> Iterator[Floats]:
+    """Minimise ``−∫ u gain + ∫ cost |∇u|`` by primal-dual steps, and yield u as it grows from ``inside``.
+
+    All arrays are (k, j, i). ``gain`` is α ℓ and ``cost``, which is positive, is β g in mm. u stays 1 on ``inside``
+    and 0 off ``allowed``. The array that is yielded is reused for the next state.
+    """
+    lower, upper = inside.astype(np.float32), (allowed | inside).astype(np.float32)
+    axes = [_Axis(gain.shape, axis, step) for axis, step in enumerate(sampling) if gain.shape[axis] > 1]
+    stiffness = float(np.sqrt(sum(4 / axis.step**2 for axis in axes))) or 1.0
+    # The primal step moves u by about a half at most; the dual one is the longest that converges with it.
+    primal = 0.5 / float(np.abs(gain[allowed]).mean() + stiffness * cost.mean() / 2)
+    dual = 1 / (primal * stiffness**2)
+
+    u, ahead = lower.copy(), lower.copy()
+    for _ in range(MOST_STATES):
+        before = u.copy()
+        for _ in range(STEPS_PER_STATE):
+            for axis in axes:
+                axis.add_slope(ahead, dual)
+            _confine(axes, cost)
+            moved = gain.copy()
+            for axis in axes:
+                axis.add_divergence(moved)
+            moved *= primal
+            moved += u
+            np.minimum(np.maximum(moved, lower, out=moved), upper, out=moved)
+            np.subtract(2 * moved, u, out=ahead)
+            u = moved
+        yield u
+        if np.abs(u - before).sum() <= SETTLED * u.sum():
+            return
+
+
+class _Axis:
+    """The flow across the faces between neighbours along one axis. Flat arrays keep every operation contiguous."""
+
+    def __init__(self, shape: tuple[int, ...], axis: int, step: float) -> None:
+        self.step = step
+        self.flow = np.zeros(shape, np.float32)
+        self._stride = int(np.prod(shape[axis + 1 :]))
+        self._last = np.moveaxis(self.flow, axis, 0)[-1]
+
+    def add_slope(self, u: Floats, weight: float) -> None:
+        slope = u.ravel()[self._stride :] - u.ravel()[: -self._stride]
+        slope *= weight / self.step
+        self.flow.ravel()[: -self._stride] += slope
+        self._last[...] = 0
+
+    def add_divergence(self, total: Floats) -> None:
+        flow = self.flow.ravel() * (1 / self.step)
+        total.ravel()[:] += flow
+        total.ravel()[self._stride :] -= flow[: -self._stride]
+
+
+def _confine(axes: list[_Axis], cost: Floats) -> None:
+    """Shorten every flow vector that is longer than the cost of a boundary there."""
+    length = np.zeros_like(cost)
+    for axis in axes:
+        length += axis.flow * axis.flow
+    shrink = np.divide(cost, np.maximum(np.sqrt(length, out=length), cost, out=length), out=length)
+    for axis in axes:
+        axis.flow *= shrink

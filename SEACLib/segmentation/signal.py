@@ -1,0 +1,145 @@
+"""What is read of an exam: each voxel's curve in a few numbers, and its uptake, one number that is high in a lesion."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from SEACLib.errors import SEACError
+from SEACLib.geometry import Box, Floats, Index
+from SEACLib.preparation import PreparedSeries
+from SEACLib.segmentation.window import Window
+
+NEARBY_MM = 12.0
+"""A signal is fitted to what lies within this distance of the click."""
+LATE_SHARE = 0.1
+"""The share of late enhancement in the uptake. Normal tissue catches up late, so early phases tell more."""
+PLATEAU = 1.1
+"""A curve is persistent if its late enhancement is more than this many times its early one."""
+KINETIC_GAP = 0.3
+"""Washout tells two tissues apart if these ratios differ by this much."""
+LEAST_ENHANCEMENT = 0.25
+"""Tissue enhances if it gains this share of its own signal, and half this share of the tissue's around it."""
+USUAL_ENHANCEMENT = 1.3
+"""What a typical cancer gains, as a share of its signal before contrast."""
+CAP = 1.2
+"""No curve is embedded higher than this many times the lesion's, so that a vessel does not set the scale."""
+
+
+@dataclass(frozen=True, eq=False)
+class Enhancement:
+    """A dynamic exam, read as the mean enhancement in up to three epochs, early to late, and then the baseline.
+
+    Attributes:
+        mix: The weight of each phase in each of these images.
+        ratios: Late over early enhancement of the lesion and of its background. If set, the background has no uptake.
+    """
+
+    exam: PreparedSeries
+    mix: Floats
+    ratios: tuple[float, float] | None = None
+
+    @classmethod
+    def near(cls, exam: PreparedSeries, curves: Floats) -> Enhancement:
+        """The epochs start when ``curves`` (phase, voxel) are a third up. Early and late are a quarter of the rest."""
+        before = exam.series.pre_contrast
+        gained = np.maximum(curves[before:] - curves[:before].mean(axis=0), 0)
+        typical = gained @ np.square(gained.mean(axis=0), dtype=float)
+        after = np.arange(before + (typical >= typical.max() / 3).argmax(), len(curves))
+        quarter = max(1, len(after) // 4)
+        epochs = [epoch for epoch in np.split(after, (quarter, max(quarter, len(after) - quarter))) if epoch.size]
+        mix = np.zeros((len(epochs) + 1, len(curves)), np.float32)
+        for row, phases in zip(mix, (*epochs, np.arange(before)), strict=True):
+            row[phases] = 1 / len(phases)
+        mix[:-1] -= mix[-1]
+        return cls(exam, mix)
+
+    def read(self, window: Window, sigma_mm: float) -> Floats:
+        return window.read(lambda box: np.tensordot(self.mix, self.exam.curves(box), 1), sigma_mm)
+
+    def uptake(self, images: Floats) -> Floats:
+        early, late = images[0], images[-2]
+        uptake = (1 - LATE_SHARE) * early + LATE_SHARE * late
+        if self.ratios:
+            lesion, background = self.ratios
+            uptake = np.minimum(uptake, (background * early - late) / (background - lesion))
+        return uptake
+
+    def curves(self, images: Floats, level: float) -> Floats:
+        """What is embedded: enhancement in units of the lesion's uptake, capped, with later epochs at half weight."""
+        curves = np.maximum(images[:-1], 0) / np.float32(level)
+        curves[1:] /= 2
+        return curves / np.maximum(curves[0] / CAP, 1)
+
+    def enhances(self, here: Floats, around: Floats) -> bool:
+        """Whether a voxel with the values ``here`` enhances, among the images ``around`` it."""
+        tissue = max(here[-1], np.percentile(around[-1], 75) / 2, 0)
+        return bool(here[:-1].max() > LEAST_ENHANCEMENT * tissue)
+
+    def vigour(self, level: float, images: Floats) -> float:
+        """How many times a typical cancer's a lesion's relative enhancement is, as a power of two from −1 to 1."""
+        usual = USUAL_ENHANCEMENT * np.median(images[-1])
+        return float(np.log2(level / np.clip(usual, level / 2, level * 2)))
+
+    def by_washout(self, here: Floats, around: Floats) -> Enhancement | None:
+        """The signal that tells a voxel that does not go on enhancing from a background that does, if they are so."""
+        if min(here[0], around[0]) <= 0:
+            return None
+        lesion, background = float(here[-2] / here[0]), float(around[-2] / around[0])
+        distinct = lesion < PLATEAU < background and background - lesion > KINETIC_GAP
+        return replace(self, ratios=(lesion, background)) if distinct else None
+
+
+@dataclass(frozen=True, eq=False)
+class Likeness:
+    """Contrasts such as T2 and ADC, read as differences from the click in units of each contrast's own spread."""
+
+    exam: PreparedSeries
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def near(cls, exam: PreparedSeries, curves: Floats, at_click: Floats) -> Likeness:
+        """``curves`` (contrast, voxel) lie around the click. A typical one of them is at distance 1."""
+        spread = curves.std(axis=1) + np.finfo(np.float32).tiny
+        typical = np.median(np.linalg.norm((curves.T - at_click) / spread, axis=1))
+        return cls(exam, at_click, spread * (typical or 1))
+
+    def read(self, window: Window, sigma_mm: float) -> Floats:
+        """The differences, and last the uptake: 1 at the click's values, falling with the distance from them."""
+
+        def images(box: Box) -> Floats:
+            differences = ((self.exam.curves(box).T - self.centre) / self.spread).T
+            return np.concatenate([differences, [1 / (1 + 4 * np.square(differences).sum(axis=0))]])
+
+        return window.read(images, sigma_mm)
+
+    def uptake(self, images: Floats) -> Floats:
+        return images[-1]
+
+    def curves(self, images: Floats, level: float) -> Floats:
+        return images[:-1] / np.maximum(np.linalg.norm(images[:-1], axis=0) / CAP, 1)
+
+    def enhances(self, here: Floats, around: Floats) -> bool:
+        return True
+
+    def vigour(self, level: float, images: Floats) -> float:
+        return 0.0
+
+    def by_washout(self, here: Floats, around: Floats) -> None:
+        return None
+
+
+Signal = Enhancement | Likeness
+
+
+def signal_near(exam: PreparedSeries, bounds: Box, seed: Index) -> Signal:
+    """The signal that suits the kind of exam, fitted to the surroundings of a click."""
+    grid, click = exam.series.grid, Box.spanning(seed)
+    curves = exam.curves(grid.around(click, NEARBY_MM) & bounds).reshape(len(exam.series.phases), -1)
+    if not np.ptp(curves, axis=1).any() and not np.ptp(curves[:, 0]):
+        raise SEACError("The image is constant around the click. Check that this is the exam, and click in the lesion.")
+    if exam.series.dynamic:
+        return Enhancement.near(exam, curves)
+    return Likeness.near(exam, curves, Window.over(grid, bounds, click).read(exam.curves, 1.0).ravel())
