@@ -172,6 +172,11 @@ class Grid:
         matrix[:3, 3] = self.origin
         return matrix
 
+    @property
+    def corners(self) -> Floats:
+        """The positions of the eight outer corners, shaped (8, 3)."""
+        return self.to_lps(np.indices((2, 2, 2)).reshape(3, -1).T * self.size - 0.5)
+
     def to_lps(self, ijk: ArrayLike) -> Floats:
         """The positions of indices shaped (..., 3), which need not be whole."""
         return np.asarray(ijk, float) @ self.affine[:3, :3].T + self.origin
@@ -195,5 +200,5 @@ class Grid:
 
     def matches(self, other: Grid) -> bool:
         """Whether both have the same voxels, to a tenth of a voxel at every corner."""
-        corners = np.indices((2, 2, 2)).reshape(3, -1).T * self.size - 0.5
-        return self.size == other.size and bool(np.abs(self.to_ijk(other.to_lps(corners)) - corners).max() < 0.1)
+        shifts = self.to_ijk(other.corners) - self.to_ijk(self.corners)
+        return self.size == other.size and bool(np.abs(shifts).max() < 0.1)
