@@ -71,5 +71,5 @@ def _read_uncut(args: Namespace, reference: Region, grid: Grid) -> Region:
 
 def _covering(grid: Grid, other: Grid) -> Box:
     """The voxels of ``grid``, within its size or not, whose centres may lie in ``other``."""
-    corners = grid.to_ijk(other.to_lps(np.indices((2, 2, 2)).reshape(3, -1).T * other.size - 0.5))
+    corners = grid.to_ijk(other.corners)
     return Box.spanning([np.ceil(corners.min(axis=0)), np.floor(corners.max(axis=0))])

@@ -124,7 +124,7 @@ def test_a_bad_option_gets_one_message_and_leaves_nothing(folder, exam, capfd, w
     [
         ("single phase", "phase"),
         ("NaN", "NaN"),
-        ("constant", "enhanc"),
+        ("constant", "constant"),
         ("other grid", "same grid"),
         ("truncated", "cut off"),
     ],
