@@ -128,7 +128,7 @@ def _image_files(paths: Sequence[Path]) -> list[Path]:
     if not files:
         raise SEACError(
             f"Found no DICOM, NIfTI, NRRD, MetaImage or Analyze images in {paths[0].resolve().name}.\n"
-            "Check the path, and unpack any archive."
+            "Check the path, and unpack any archive. DICOM images must have a position and a pixel spacing."
         )
     return files
 

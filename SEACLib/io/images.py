@@ -18,7 +18,7 @@ from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid
 from SEACLib.io.atomic import atomic_write
 from SEACLib.io.checks import check_exists, check_size, damaged
-from SEACLib.io.raw import check_metaimage, read_nifti
+from SEACLib.io.raw import check_metaimage, check_nrrd, read_nifti
 
 _READERS = {
     **dict.fromkeys((".nii", ".nii.gz", ".hdr", ".hdr.gz", ".img", ".img.gz"), "NiftiImageIO"),
@@ -71,6 +71,8 @@ class ImageFile:
         """Shaped (count, k, j, i), and read at first use."""
         if "nifti_type" in self.fields:
             return read_nifti(self.path, self.fields, (self.count, *self.grid.shape))
+        if _READERS[image_suffix(self.path)] == "NrrdImageIO":
+            check_nrrd(self.path)
         with _reader(self.path) as reader:
             image = reader.Execute()
         voxels = sitk.GetArrayViewFromImage(image)
@@ -112,6 +114,8 @@ def _reader(path: Path) -> Iterator[sitk.ImageFileReader]:
     except RuntimeError as error:
         if "orthonormal" in str(error):
             raise SEACError(f"The axes of {path.name} are not at right angles. Resample it, or save NRRD.") from error
+        if "independent axes" in str(error):
+            raise SEACError(f"{path.name} does not say which axis is time. Give that axis the kind 'list'.") from error
         raise damaged(path) from error
     finally:
         sitk.ProcessObject.SetGlobalWarningDisplay(warns)

@@ -9,6 +9,8 @@ import re
 import struct
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +60,7 @@ def read_nifti(path: Path, fields: Mapping[str, str], shape: tuple[int, ...]) ->
 
 
 def check_metaimage(path: Path) -> None:
-    """Refuse a cut-off MetaImage before SimpleITK prints its own account of it."""
+    """Refuse a damaged MetaImage before SimpleITK prints its own account of it."""
     with path.open("rb") as file:
         header = re.match(rb"(?s).*?ElementDataFile\s*=[^\n]*\n?", file.read(_META_HEADER_BYTES))
     if header is None:
@@ -66,14 +68,40 @@ def check_metaimage(path: Path) -> None:
     fields = dict(re.findall(r"(\w+)\s*=\s*(.*\S)", header[0].decode(errors="replace")))
     size = [int(number) for number in re.findall(r"\d+", fields.get("DimSize", ""))]
     check_size(path.name, *size)
-    if fields.get("CompressedData", "").lower() == "true":
-        needed = int(re.sub(r"\D", "", fields.get("CompressedDataSize", "")) or 0)
-    else:
-        needed = math.prod(size) * _META_BYTES.get(re.sub(r"^MET_U?", "", fields.get("ElementType", "")), 1)
     name = fields.get("ElementDataFile", "LOCAL")
     data, start = (path, header.end()) if name.upper() == "LOCAL" else (path.parent / name, 0)
-    if data.is_file() and data.stat().st_size - start < needed:
+    if not data.is_file():
+        return  # a list or pattern of files
+    voxel_bytes = _META_BYTES.get(re.sub(r"^MET_U?", "", fields.get("ElementType", "")), 1)
+    if fields.get("CompressedData", "").lower() == "true":
+        _check_compressed(data, start)
+    elif data.stat().st_size - start < math.prod(size) * voxel_bytes:
         raise damaged(data)
+
+
+def nrrd_header(path: Path) -> tuple[dict[str, str], int]:
+    """The standard fields of a NRRD file, of which SimpleITK drops some, and where its header ends."""
+    with path.open("rb") as file:
+        text = "".join(takewhile(str.strip, (line.decode(errors="replace") for line in file)))
+        return dict(re.findall(r"(?m)^([\w ]+): +(.*\S)", text)), file.tell()
+
+
+def check_nrrd(path: Path) -> None:
+    fields, end = nrrd_header(path)
+    data, start = (path.parent / fields["data file"], 0) if "data file" in fields else (path, end)
+    if fields.get("encoding") in ("gzip", "gz") and data.is_file():
+        _check_compressed(data, start)
+
+
+def _check_compressed(path: Path, start: int) -> None:
+    """SimpleITK ignores checksums, so it would read the zeros that an interrupted copy leaves as voxels."""
+    stream = zlib.decompressobj(zlib.MAX_WBITS | 32)  # with a zlib or a gzip header
+    with path.open("rb") as file, suppress(zlib.error):
+        file.seek(start)
+        while not stream.eof and (block := file.read(1 << 16)):
+            stream.decompress(block)
+    if not stream.eof:
+        raise damaged(path)
 
 
 def _part(path: Path, suffix: str) -> Path:

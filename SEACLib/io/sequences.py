@@ -5,7 +5,6 @@ from __future__ import annotations
 import gzip
 import re
 from collections.abc import Iterable, Mapping
-from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from SEACLib.io.atomic import atomic_write
 from SEACLib.io.clocks import SHORTEST_STEP_S, UNKNOWN, Timing, timing
 from SEACLib.io.images import ImageFile
+from SEACLib.io.raw import nrrd_header
 from SEACLib.series import Series
 
 _SECONDS = {"ms": 0.001, "s": 1.0, "sec": 1.0, "min": 60.0}
@@ -48,15 +48,9 @@ def times_in_file(image: ImageFile) -> Timing:
     found = times_from_frame_labels(image.fields)
     index = next((value for key, value in image.fields.items() if re.fullmatch(r"axis \d index values", key)), None)
     if found == UNKNOWN and index is not None:
-        found = times_from_index(index.split(), _index_unit(image.path))
+        units = nrrd_header(image.path)[0].get("units", "")  # only the list axis has one
+        found = times_from_index(index.split(), units.strip('" '))
     return found if len(found[0] or ()) == image.count else UNKNOWN
-
-
-def _index_unit(path: Path) -> str:
-    """The unit of a NRRD file's list axis, which SimpleITK drops."""
-    with path.open(encoding="latin-1") as lines:
-        units = next((line for line in takewhile(str.strip, lines) if line.startswith("units:")), "")
-    return "".join(re.findall(r'"(.*?)"', units))
 
 
 def write_series(series: Series, path: str | Path) -> None:

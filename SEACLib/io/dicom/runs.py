@@ -53,7 +53,7 @@ def named_pre_contrast(run: Run) -> int:
 
 
 def misfits(run: Run, loose: Sequence[Stack]) -> list[Stack]:
-    """The stacks of no run that have this run's settings and name: its phases, but on another grid."""
+    """The stacks of no run that have this run's settings, and its name or 'pre': its phases, on another grid."""
     has_pre = any(map(_is_pre, run))
     return [
         stack
@@ -61,7 +61,7 @@ def misfits(run: Run, loose: Sequence[Stack]) -> list[Stack]:
         if stack not in run
         and _alike(run[0], stack)
         and run[0].plane.is_parallel(stack.plane)
-        and _stem(stack) in map(_stem, run)
+        and (_stem(stack) in map(_stem, run) or (_is_pre(stack) and not has_pre))
         and (len(stack.slices) > 1 or len(run[0].slices) == 1)
         and not (has_pre and stack.series.number < run[0].series.number)  # an abandoned first try
     ]

@@ -30,6 +30,8 @@ def seg_segments(dataset: pydicom.Dataset, path: Path) -> Segments:
     check_size(path.name, dataset.Columns, dataset.Rows, len(headers))
     grid, slices = _placement(headers, path)
     frames = decode(dataset, path)
+    if len(frames) != len(headers):
+        raise damaged(path)
     owners = [header.number("ReferencedSegmentNumber", default=0) for header in headers]
 
     def build(own: Sequence[int], test: _Test) -> Region:

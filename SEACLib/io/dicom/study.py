@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid
 from SEACLib.io.candidates import Candidate, Progress, Rank, choose_candidate
-from SEACLib.io.checks import AmbiguousSeriesError, by, check_same_grid, check_size, damaged
+from SEACLib.io.checks import by, check_same_grid, check_size, damaged
 from SEACLib.io.dicom.frames import Frame, read_frames
 from SEACLib.io.dicom.header import is_dicom
 from SEACLib.io.dicom.runs import (
@@ -85,8 +85,7 @@ class Study:
         """Every volume of the series with these numbers, or of all but the localisers, as a channel."""
         stacks = self._numbered(choice) or [stack for stack in self.stacks if not stack.kind.is_survey]
         if (choice and not self._numbered(choice)) or len({stack.series.study for stack in stacks}) != 1:
-            problem = "Contrasts are chosen from one study by their series numbers, such as 4,7. There are:"
-            raise AmbiguousSeriesError(problem, self._labels())
+            raise self._choose_by_number("Contrasts come from one study, and are chosen as a list such as 4,7.")
         self._check_readable(stacks)
         finest = min(stacks, key=lambda stack: round(stack.grid.voxel_ml, 8))
         check_size(finest.name, *finest.grid.size, phase_count(stacks))
@@ -105,7 +104,7 @@ class Study:
         if all(stack.overlaps(stacks[0]) and stack.grid.matches(stacks[0].grid) for stack in stacks):
             return stacks[0].grid
         if not find_runs(stacks):
-            raise AmbiguousSeriesError("The series have different grids. Choose one by its number:", self._labels())
+            raise self._choose_by_number("The series have different grids.")
         return self.read_dynamic(choice, lambda share: None).grid
 
     def _read_run(self, run: Run, label: str, loose: Sequence[Stack] | None, progress: Progress) -> Series:
@@ -113,7 +112,7 @@ class Study:
         self._check_readable(run)
         usual = max(run, key=lambda stack: len(stack.slices))
         for stack in [*run, *misfits(run, loose or [])]:
-            _check_fits(stack, usual, run)
+            _check_fits(stack, usual)
         if loose is not None and (missing := missing_phase(run)):
             raise SEACError(
                 f"The exam in {run[0].name} lacks {missing}.\n"
@@ -126,8 +125,9 @@ class Study:
         if len(run) > 1 and run[1].phase_count > 1 and pre_contrast == 1 and _repeats_baseline(volumes):
             pre_contrast = 2
         times, time_source = phase_times(phases)
-        source = run[0].source
-        return Series(tuple(volumes), usual.grid, times, time_source, pre_contrast, description=label, source=source)
+        return Series(
+            tuple(volumes), usual.grid, times, time_source, pre_contrast, description=label, source=run[0].source
+        )
 
     def _check_readable(self, stacks: Sequence[Stack]) -> None:
         """A file that is cut off in its header may be a slice of any series in its folder."""
@@ -137,19 +137,20 @@ class Study:
                 raise damaged(path)
 
     def _numbered(self, choice: str | None) -> list[Stack]:
-        """The stacks that a choice such as '5,7-9' names. None, if it is no such list."""
+        """The stacks that a choice such as '5,7-9' names; empty if it is no such list."""
         if not re.fullmatch(r"\d+(-\d+)?([, ]+\d+(-\d+)?)*", (choice or "").strip()):
             return []
         stacks: list[Stack] = []
         for low, high in re.findall(r"(\d+)-?(\d*)", choice or ""):
             found = [stack for stack in self.stacks if int(low) <= stack.series.number <= int(high or low)]
             if not found:
-                raise AmbiguousSeriesError(f"There is no series {low}. Choose one of:", self._labels())
+                raise self._choose_by_number(f"There is no series {low}.")
             stacks += found
         return list(dict.fromkeys(stacks))
 
-    def _labels(self) -> list[str]:
-        return [self._label([stack]) for stack in self.stacks]
+    def _choose_by_number(self, problem: str) -> SEACError:
+        listing = "; ".join(dict.fromkeys(stack.name for stack in self.stacks))
+        return SEACError(f"{problem} Choose by number (--choose) from:\n{listing}")
 
     def _label(self, run: Run) -> str:
         """Such as 'series 5-9 (ax dyn): 448 × 448 × 160 × 5', with whatever else tells it from the others."""
@@ -188,7 +189,7 @@ def _runs_of(numbered: Sequence[Stack], runs: Sequence[Run]) -> list[Run]:
     return [in_time_order(stacks)] if one_each and phase_count(stacks) > 1 else find_runs(stacks)
 
 
-def _check_fits(stack: Stack, usual: Stack, run: Run) -> None:
+def _check_fits(stack: Stack, usual: Stack) -> None:
     if (
         stack.overlaps(usual)
         and len(stack.slices) < len(usual.slices)

@@ -48,8 +48,9 @@ def order_in_time(table: Table, name: str) -> NDArray[np.intp]:
         usable = [v for v in doubtful if _differ(v).all() and not (none_lost and _strays(v, none_lost).any())]
     if usable:
         if (stray := _strays(usable[0], none_lost)).any():
+            path = table[0][int(stray.argmax())].file.path
             raise SEACError(
-                f"In {name}, the slice of {table[0][int(stray.argmax())].file.path.name} has other phases than the rest: "
+                f"In {name}, the slice of {path.name} has other phases than the rest: "
                 "one is missing or doubled.\nCopy the series again."
             )
         return usable[0].argsort(axis=0)

@@ -12,6 +12,7 @@ import SimpleITK as sitk
 from dicom_files import OBLIQUE, TIMES, random_phases
 
 from SEACLib import Grid, SEACError, Series
+from SEACLib.geometry import flip_ras
 from SEACLib.io import AmbiguousSeriesError, read_grid, read_region, read_series, write_image, write_series
 
 PHASES = random_phases()
@@ -77,6 +78,15 @@ def test_a_cut_off_file_gets_one_message(tmp_path, capfd, suffix, compressed, sh
     with pytest.raises(SEACError, match=r"exam\.\S+ is cut off"):
         read_series(tmp_path)
     assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize("suffix", [".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd"])
+def test_a_compressed_file_whose_end_was_never_copied_is_refused(tmp_path, suffix):
+    save_4d(tmp_path / f"exam{suffix}", compressed=True)
+    largest = max(tmp_path.iterdir(), key=lambda path: path.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:-100] + bytes(100))
+    with pytest.raises(SEACError, match="cut off or damaged"):
+        read_series(tmp_path)
 
 
 def test_a_nifti_that_was_cut_off_before_it_was_compressed_is_refused(tmp_path):
@@ -203,6 +213,21 @@ def test_a_written_sequence_comes_back_exactly(tmp_path, times, dtype):
     assert (again.times_s, again.phases[0].dtype) == (times, dtype)
     np.testing.assert_allclose(again.grid.affine, OBLIQUE.affine, atol=1e-12)
     assert (tmp_path / "a.seq.nrrd").read_bytes() == (tmp_path / "b.seq.nrrd").read_bytes()
+
+
+def test_slicer_opens_a_written_sequence_with_its_times_and_voxels(tmp_path):
+    slicer = pytest.importorskip("slicer")
+    from vtkmodules.util.numpy_support import vtk_to_numpy
+
+    write_series(Series(tuple(PHASES), OBLIQUE, TIMES), tmp_path / "a.seq.nrrd")
+    scene = slicer.vtkMRMLScene()
+    node, storage = map(scene.AddNewNodeByClass, ("vtkMRMLSequenceNode", "vtkMRMLVolumeSequenceStorageNode"))
+    storage.SetFileName(str(tmp_path / "a.seq.nrrd"))
+    assert storage.ReadData(node)
+    assert (node.GetIndexUnit(), [float(node.GetNthIndexValue(n)) for n in range(4)]) == ("s", list(TIMES))
+    last = node.GetNthDataNode(3)
+    assert np.array_equal(vtk_to_numpy(last.GetImageData().GetPointData().GetScalars()), PHASES[3].ravel())
+    assert flip_ras(last.GetOrigin()) == pytest.approx(OBLIQUE.origin)
 
 
 def test_a_sequence_with_time_first_has_its_times_in_its_own_unit(tmp_path):

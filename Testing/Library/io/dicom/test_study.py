@@ -125,7 +125,7 @@ def test_listed_series_are_joined_although_their_settings_differ(read):
 
 @pytest.mark.parametrize("choice", ["77", "sagittal"])
 def test_a_choice_that_fits_nothing_lists_what_there_is(read, choice):
-    with pytest.raises(AmbiguousSeriesError, match=r"series 5 \(ax dyn\)"):
+    with pytest.raises(SEACError, match=r"series 5 \(ax dyn\)"):
         read(scan(PHASES), choose=choice)
 
 
@@ -205,6 +205,13 @@ def test_a_phase_on_another_grid_is_named(read, count, grid, cause):
         read(scan_per_phase(PHASES[:count]) + odd)
 
 
+def test_a_pre_contrast_series_on_another_grid_is_not_dropped_in_silence(read):
+    datasets = scan(random_phases(1, SMALLER), 4, "T1 FS pre", grid=SMALLER, times=[-100]) + scan(PHASES)
+    with pytest.raises(SEACError, match=r"series 4 .*5 × 6 × 4 voxels"):
+        read(datasets)
+    assert np.array_equal(read(datasets, choose="5").phases, PHASES)
+
+
 def test_two_patients_are_refused_without_naming_them(read):
     with pytest.raises(SEACError, match=r"2 patients: IM\d+ \(series \d\) and IM") as raised:
         read(scan(PHASES) + scan(OTHER[:1], 9, PatientID="Secret"))
@@ -224,7 +231,7 @@ def test_the_grid_of_a_study_is_that_of_its_dce_series_or_of_the_chosen_one(tmp_
 
 
 def test_contrasts_of_several_visits_are_not_mixed(read):
-    with pytest.raises(AmbiguousSeriesError, match="one study"):
+    with pytest.raises(SEACError, match="one study"):
         read(scan(PHASES[:1]) + scan(OTHER[:1], 6, StudyInstanceUID="2.25.9"), contrasts=True)
 
 
