@@ -46,7 +46,7 @@ def series_from_contrasts(images: Sequence[tuple[NDArray[Any], Grid]]) -> Series
 
 def _covered(source: Grid, target: Grid) -> Box:
     """A box of ``target`` that holds every voxel centre within ``source``."""
-    corners = target.to_ijk(source.to_lps(np.indices((2, 2, 2)).reshape(3, -1).T * source.size - 0.5))
+    corners = target.to_ijk(source.corners)
     return Box.spanning([np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))]) & target.box
 
 
