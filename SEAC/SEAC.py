@@ -19,7 +19,7 @@ class SEAC(ScriptedLoadableModule):
         super().__init__(parent)
         parent.title = _("SEAC")
         parent.categories = [translate("qSlicerAbstractCoreModule", "Segmentation")]
-        parent.dependencies = ["Markups", "Segmentations", "Sequences"]
+        parent.dependencies = ["Markups", "SegmentEditor", "Segmentations", "Sequences"]
         parent.contributors = ["The SEAC contributors"]
         parent.icon = qt.QIcon(str(RESOURCES / "Icons" / "SEAC.png"))
         parent.helpText = _(
@@ -38,10 +38,12 @@ class SEAC(ScriptedLoadableModule):
     def register(self) -> None:
         """Add what must be there before the panel is first opened."""
         from SEACModule.panel.sampleData import registerSampleData
+        from SEACModule.SEACEditorEffect.SEACEffect import newEffect
 
         if layouts := slicer.app.layoutManager():
             addLayouts(layouts.layoutLogic().GetLayoutNode())
         registerSampleData()
+        newEffect().self().register()
 
 
 class SEACWidget(ScriptedLoadableModuleWidget):

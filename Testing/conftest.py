@@ -1,8 +1,12 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+from cohorts import edit_case, write_cohort
 from hypothesis import settings
+
+from SEACLib.cohort import Workers, read_cases, run_batch
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -15,3 +19,17 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the real data are absent: set SEAC_TEST_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def finished_cohort(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("cohort")
+    edit_case(write_cohort(folder, 3), 2, i="-1")
+    run_batch(read_cases(folder / "cases.csv"), folder / "out", workers=Workers(1))
+    return folder
+
+
+@pytest.fixture
+def batch_folder(finished_cohort, tmp_path):
+    """The results of three cases, of which the last failed. The case list and the exams lie beside them."""
+    return shutil.copytree(finished_cohort, tmp_path, dirs_exist_ok=True) / "out"

@@ -77,6 +77,9 @@ class Review:
         """The correction if there is one, or else the automatic outline; None if there is neither."""
         if self.verdict(name) is Verdict.CORRECTED:
             return read_region(self._batch.path / name / CORRECTION, grid)
+        return self.automatic_outline(name, grid)
+
+    def automatic_outline(self, name: str, grid: Grid) -> Region | None:
         return read_region(self._batch.path / name / OUTLINE, grid) if self.result(name) else None
 
     def reference(self, name: str, grid: Grid) -> Region | None:

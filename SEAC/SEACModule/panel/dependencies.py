@@ -10,7 +10,7 @@ from SEACModule.paths import RESOURCES
 
 
 def ensurePackages() -> None:
-    """Offer to install any that are missing. Only the report needs one, so nothing else asks."""
+    """Offer to install any that are missing. Only reports and reviews need one, so nothing else asks."""
     requirements = slicer.packaging.load_requirements(RESOURCES / "requirements.txt")
     try:
         slicer.packaging.pip_ensure(requirements, requester="SEAC")

@@ -9,6 +9,7 @@ from slicer.i18n import tr as _
 from SEACLib.errors import SEACError
 from SEACModule.panel import files
 from SEACModule.panel.phases import PhasesFold
+from SEACModule.panel.review import openBatch
 from SEACModule.panel.section import Section, named, narrow, setItems, step
 from SEACModule.scene import loading
 from SEACModule.scene.record import Node
@@ -26,6 +27,7 @@ class ExamSection(Section):
             _("Folder (DICOM)…"): lambda: self._load(files.chooseFolder(_("Open an exam's folder"))),
             _("Files…"): lambda: self._load(files.chooseFiles(_("Open a 4D file, or a file per phase"), several=True)),
             _("Volumes in the scene…"): self._combine,
+            _("A batch to review…"): lambda: openBatch(workspace),
         }
         opener = self.menuButton("open", _("Open"), _("Read an exam as it came from the scanner or archive."), openings)
         opener.menu().addSeparator()

@@ -13,11 +13,13 @@ from SEACModule.panel.find import FindSection
 from SEACModule.panel.measure import MeasureSection
 from SEACModule.panel.outline import OutlineSection
 from SEACModule.panel.report import ReportSection
+from SEACModule.panel.review import ReviewBar
 from SEACModule.panel.section import Section, Widget, named
 from SEACModule.panel.statusBar import StatusBar
+from SEACModule.panel.texture import TextureSection
 from SEACModule.scene.workspace import Workspace
 
-SECTIONS = (ExamSection, FindSection, OutlineSection, MeasureSection, CompareSection, ReportSection)
+SECTIONS = (ExamSection, FindSection, OutlineSection, MeasureSection, TextureSection, CompareSection, ReportSection)
 SHORTCUTS = {
     "I": "include",
     "E": "exclude",
@@ -36,11 +38,12 @@ class Panel:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._isActive = workspace, False
         self.sections: list[Section] = [section(workspace) for section in SECTIONS]
-        self._statusBar = StatusBar(workspace)
+        self._reviewBar, self._statusBar = ReviewBar(workspace), StatusBar(workspace)
         self._scroll = _scrolling([section.widget for section in self.sections])
         self.widget = named(qt.QWidget(), "SEACPanel")
         layout = qt.QVBoxLayout(self.widget)
         layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self._reviewBar.widget)
         layout.addWidget(self._scroll, 1)
         layout.addWidget(self._statusBar.widget)
         for section in self.sections:
@@ -58,7 +61,7 @@ class Panel:
 
     def refresh(self) -> None:
         if self._isActive:
-            for section in (*self.sections, self._statusBar):
+            for section in (self._reviewBar, *self.sections, self._statusBar):
                 section.refresh()
 
     def close(self) -> None:

@@ -10,13 +10,14 @@ from SEACModule.panel.section import named
 
 
 class Table:
-    """Read-only, and as tall as its rows, so that only the panel scrolls. A row of one cell is a heading."""
+    """Read-only, and as tall as its rows, or ``maxRows`` of them. A row of one cell is a heading."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, maxRows: int | None = None) -> None:
+        self._maxRows = maxRows
         self.widget = table = named(qt.QTableWidget(), name)
         table.editTriggers = qt.QAbstractItemView.NoEditTriggers
         table.selectionMode = qt.QAbstractItemView.NoSelection
-        table.verticalScrollBarPolicy = qt.Qt.ScrollBarAlwaysOff
+        table.verticalScrollBarPolicy = qt.Qt.ScrollBarAsNeeded if maxRows else qt.Qt.ScrollBarAlwaysOff
         table.focusPolicy, table.showGrid, table.alternatingRowColors = qt.Qt.NoFocus, False, True
         table.wordWrap = False
         table.verticalHeader().hide()
@@ -45,7 +46,8 @@ class Table:
         top.visible = bool(header)
         for column in range(columns):
             top.setSectionResizeMode(column, qt.QHeaderView.ResizeToContents if column else qt.QHeaderView.Stretch)
-        table.setFixedHeight(table.verticalHeader().length() + bool(header) * top.sizeHint.height() + 4)
+        height = len(rows[: self._maxRows]) * table.verticalHeader().defaultSectionSize
+        table.setFixedHeight(height + bool(header) * top.sizeHint.height() + 4)
 
 
 def _item(text: str, isFigure: bool, isHeading: bool) -> object:

@@ -12,7 +12,7 @@ from SEACLib.series import Series
 from SEACLib.settings import Settings
 from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import Lesion
-from SEACModule.scene.record import Node, Record
+from SEACModule.scene.record import Node, Record, removeNode
 from SEACModule.scene.segments import Segment, setUpSegmentation
 from SEACModule.scene.sources import Source, sourceOf
 from SEACModule.scene.tasks import Tasks
@@ -158,6 +158,12 @@ class Exam:
     def stop(self) -> None:
         for lesion in self.lesions:
             self.tasks.drop(lesion)
+
+    def remove(self) -> None:
+        for record in (*self._lesionRecords(), self.record):
+            record.remove()
+        for node in self.source.watched:
+            removeNode(node)
 
     def _read(self) -> None:
         original = replace(self.source.read(), **self.record.get("read"))

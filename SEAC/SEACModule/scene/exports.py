@@ -11,6 +11,8 @@ import numpy as np
 
 from SEACLib import io
 from SEACLib.errors import SEACError
+from SEACLib.features import describe
+from SEACLib.io.tables import write_table
 from SEACLib.measurement import measure
 from SEACLib.region import Region
 from SEACLib.report import Entry, render_report, write_measurements
@@ -54,6 +56,15 @@ def saveReport(workspace: Workspace, path: Path) -> None:
 def saveTable(workspace: Workspace, path: Path) -> None:
     _series, entries = _entries(workspace)
     _save(workspace, path, lambda: write_measurements(path, [entry() for entry in entries]))
+
+
+def saveDescriptors(workspace: Workspace, path: Path) -> None:
+    lesions = _outlined(workspace)
+    regions = [(lesion.name, lesion.outline.region) for lesion in lesions]
+    described = partial(describe, lesions[0].exam.series, all_slices=workspace.texture.allSlices)
+    _save(
+        workspace, path, lambda: write_table(path, [{"lesion": name} | described(each).row() for name, each in regions])
+    )
 
 
 def saveOutline(workspace: Workspace, path: Path) -> None:

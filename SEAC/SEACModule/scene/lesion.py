@@ -125,6 +125,13 @@ class Lesion:
         self.history.redo()
         self._restore()
 
+    def resume(self, outlines: list[Outline]) -> None:
+        """Take over outlines that were made elsewhere: the last as it is, the others for `undo`."""
+        self.history = History(outlines[0])
+        for outline in outlines:
+            self.history.record(outline)
+        self._restore()
+
     def replaceEdits(self) -> None:
         """Follow the request in spite of hand edits, which `undo` brings back."""
         self._start(mayReplaceEdits=True)
@@ -141,7 +148,10 @@ class Lesion:
 
     def sync(self, isCurrent: bool, isHeld: bool) -> None:
         """Follow the scene. While the mouse ``isHeld``, changes are neither taken back nor entered for undo."""
+        before = self.outline
         self._readSegment()
+        if self.outline is not before:
+            self._recogniseUndo()
         request, parts = self._request(), self.record.parts
         lostClicks = any(part not in parts and not part.IsA("vtkMRMLMarkupsROINode") for part in self._parts)
         self._parts = parts
@@ -169,6 +179,14 @@ class Lesion:
         if (region := self._voxels.read(self.exam.space)) is not self.outline.region:
             self.outline = replace(self.outline, region=region)
             self.history.record(self.outline)
+
+    def _recogniseUndo(self) -> None:
+        """The Segment Editor's undo and redo restore voxels alone. Restore the request that went with them."""
+        region = self.outline.region
+        voxels = digest(region)
+        if earlier := next((each for each in reversed(self.history.past) if digest(each.region) == voxels), None):
+            self.history.present = replace(earlier, region=region)
+            self._restore()
 
     def _start(self, mayReplaceEdits: bool = False) -> None:
         self._stop()

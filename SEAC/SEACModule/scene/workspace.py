@@ -17,9 +17,11 @@ from SEACModule.scene.lesion import Lesion
 from SEACModule.scene.measuring import Measuring
 from SEACModule.scene.playback import Playback
 from SEACModule.scene.record import Node, Record, nodesOf
+from SEACModule.scene.reviewing import Reviewing
 from SEACModule.scene.sources import addSequence, dynamicNodes, sourceOf
 from SEACModule.scene.status import Question, Status
 from SEACModule.scene.tasks import Tasks
+from SEACModule.scene.texture import Texture
 from SEACModule.scene.trials import Trials
 from SEACModule.scene.views import Views
 
@@ -50,7 +52,9 @@ class Workspace:
         self.exam: Exam | None = None
         self.clicking, self.views, self.playback = Clicking(self), Views(self), Playback(self)
         self.measuring, self.comparing, self.trials = Measuring(self), Comparing(self), Trials(self)
+        self.texture, self.reviewing = Texture(self), Reviewing(self)
         self.followers: list[Any] = [self.views, self.playback, self.measuring, self.comparing, self.trials]
+        self.followers += [self.texture, self.reviewing]
         self._isHeld, self._isStale = False, True
         self._observers: dict[Any, list[int]] = {}
         self._watch([])
@@ -87,23 +91,33 @@ class Workspace:
 
     def open(self, nodes: Sequence[Node], loaded: Series | None = None) -> Exam:
         """Read the exam in a volume sequence, a MultiVolume or several volumes, with any lesions that it had."""
+        exam = self.select(nodes, loaded)
+        exam.source.prepare(exam.clearestPhase)
+        self.views.present()
+        return exam
+
+    def select(self, nodes: Sequence[Node], loaded: Series | None = None) -> Exam:
+        """As `open`, for an exam that is on view already: the views stay as they are."""
         exam = next((exam for exam in self.exams if exam.source.nodes == list(nodes)), None)
         if exam is None:
             stored = (Record(node) for node in Record.find(self.scene, "exam"))
             record = next((record for record in stored if sourceNodes(record) == list(nodes)), None)
             exam = Exam(record, self.tasks) if record else Exam.create(sourceOf(nodes), self.tasks, loaded)
             self.exams.append(exam)
-        exam.source.prepare(exam.clearestPhase)
         for each in self.exams:
             each.record.set("isCurrent", each is exam)
         self.exam = exam
-        self.views.present()
         self.wake()
         return exam
 
     def add(self, series: Series, name: str) -> Exam:
         """Put a series of the library into the scene, and open it."""
         return self.open([addSequence(self.scene, series, name)], series)
+
+    def remove(self, exam: Exam) -> None:
+        """Take an exam out of the scene, with its images and lesions."""
+        exam.remove()
+        self._findExams()
 
     def wake(self, *_event: Any) -> None:
         self._isStale = True

@@ -1,8 +1,7 @@
-import shutil
 
 import numpy as np
 import pytest
-from cohorts import edit_case, results, small_exam, write_cohort
+from cohorts import edit_case, results, small_exam
 
 from SEACLib import SEACError, Settings, features
 from SEACLib.cohort import Review, Verdict, Workers, read_cases, run_batch
@@ -14,19 +13,9 @@ def batch(folder, *args, **options):
     return Review(folder / "out", folder / "cases.csv")
 
 
-@pytest.fixture(scope="module")
-def original(tmp_path_factory):
-    """Three cases, of which the last fails."""
-    folder = tmp_path_factory.mktemp("cohort")
-    edit_case(write_cohort(folder, 3), 2, i="-1")
-    batch(folder)
-    return folder
-
-
 @pytest.fixture
-def review(original, tmp_path):
-    shutil.copytree(original, tmp_path, dirs_exist_ok=True)
-    return Review(tmp_path / "out", Review.find_case_list(tmp_path / "out"))
+def review(batch_folder):
+    return Review(batch_folder, Review.find_case_list(batch_folder))
 
 
 def test_a_review_starts_at_the_worst_case_and_resumes_where_it_stopped(review, tmp_path):

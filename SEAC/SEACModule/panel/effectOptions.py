@@ -1,0 +1,73 @@
+"""What the Segment Editor shows while the SEAC effect is active."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import qt
+import vtk
+from slicer.i18n import tr as _
+
+from SEACModule.panel.section import Section, named, setText, textLabel
+from SEACModule.panel.settings import WeightRows
+from SEACModule.panel.statusBar import WARNING_STYLE, StatusBar
+from SEACModule.scene.editing import Editing
+from SEACModule.scene.markers import EXCLUDE, INCLUDE
+from SEACModule.scene.record import Node
+from SEACModule.scene.workspace import Workspace
+
+
+class EffectOptions(Section):
+    def __init__(self, workspace: Workspace, effect: Any) -> None:
+        super().__init__(workspace, named(qt.QWidget(), "SEACOptions"))
+        self._effect = effect
+        self._observed: tuple[Node, int] | None = None
+        hint = textLabel("hint")
+        hint.text = _("Click to include, Ctrl+click to exclude. Clicks can be dragged.")
+        self._doubts = textLabel("doubts")
+        self._doubts.styleSheet = WARNING_STYLE
+        self.form.setContentsMargins(0, 0, 0, 0)
+        self.form.addRow(hint)
+        self._weights = self.add(WeightRows(workspace))
+        self.form.addRow(self._doubts)
+        self.add(StatusBar(workspace))
+        effect.addOptionsWidget(self.widget)
+
+    def setActive(self, isActive: bool) -> None:
+        if self._observed:
+            self._observed[0].RemoveObserver(self._observed[1])
+            self._observed = None
+            self.workspace.listeners.remove(self.refresh)
+        if isActive:
+            editor = self._effect.parameterSetNode()
+            self._observed = editor, editor.AddObserver(vtk.vtkCommand.ModifiedEvent, self.workspace.wake)
+            self.workspace.listeners.append(self.refresh)
+            self.workspace.wake()
+
+    def click(self, world: Sequence[float], image: Node | None, isExcluding: bool) -> bool:
+        """Says whether the press was a click, and not the start of a drag."""
+        if self._editing.isOverHandle:
+            return False
+        if self._effect.confirmCurrentSegmentVisible() != self._effect.NotConfirmed:
+            self.workspace.status.tell("")
+            with self.workspace.status.catching():
+                self._editing.click(EXCLUDE if isExcluding else INCLUDE, world, image)
+            self.workspace.wake()
+        return True
+
+    def refresh(self) -> None:
+        with self.workspace.status.catching():
+            self._editing.follow()
+        super().refresh()
+        self._weights.widget.enabled = self._editing.lesion is not None
+
+    def update(self) -> None:
+        lesion = self._editing.lesion
+        setText(self._doubts, " ".join(doubt.value for doubt in lesion.outline.doubts) if lesion else "")
+        if not self.workspace.isHeld:
+            self._effect.saveStateForUndo()  # does nothing if this state is saved already
+
+    @property
+    def _editing(self) -> Editing:
+        return Editing(self.workspace, self._effect.parameterSetNode())

@@ -1,0 +1,131 @@
+"""Texture: the current lesion's descriptors, an operator's curve and map, and a model's score."""
+
+from __future__ import annotations
+
+import math
+
+import qt
+from slicer.i18n import tr as _
+
+from SEACLib.errors import SEACError
+from SEACLib.features import DESCRIPTORS, OPERATORS, Descriptor
+from SEACModule.panel import files
+from SEACModule.panel.find import swatch
+from SEACModule.panel.section import Section, named, narrow, setText, step, textLabel
+from SEACModule.panel.statusBar import WARNING_STYLE
+from SEACModule.panel.table import Table
+from SEACModule.scene import exports
+from SEACModule.scene.texture import MAP
+from SEACModule.scene.workspace import Workspace
+
+_POWERS = ("1", "t", "t²", "t³")
+
+
+class TextureSection(Section):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, step("textureSection", _("Texture")))
+        self.on(self.widget, "toggled(bool)", lambda isOpen: setattr(workspace.texture, "isWatched", isOpen))
+        self._addOperatorRows()
+        self._addDescriptorRows()
+        self._addModelRows()
+
+    def _addOperatorRows(self) -> None:
+        texture = self.workspace.texture
+        tip = _("The texture operator of the curve and the map.")
+        self._operator = self.comboBox("operator", tip, lambda number: texture.choose(OPERATORS[number]), OPERATORS)
+        self._operator.maxVisibleItems, self._operator.styleSheet = 20, "combobox-popup: 0"
+        tip = _("Plot the operator's mean over the lesion in each phase, beside the signal.")
+        self._curve = self.button("textureCurve", _("Curve"), tip, texture.showCurves)
+        tip = _("Colour the lesion by how the operator changes over time. Bright means a large early change.")
+        self._map = self.toggle("textureMap", _("Map"), tip, texture.showMap)
+        self.addRow(self._operator, narrow(self._curve), narrow(self._map))
+        hues = {(255, 0, 0): _("falls"), (0, 255, 0): _("stays"), (0, 0, 255): _("rises")}
+        self._legend = named(qt.QLabel(), "textureLegend")
+        self._legend.text = " &nbsp; ".join([_("After the first phase it"), *map(swatch, hues, hues.values())])
+        self.form.addRow(self._legend)
+
+    def _addDescriptorRows(self) -> None:
+        self._families = {
+            "shape": _("Shape"),
+            "signal kinetics": _("Signal kinetics"),
+            "pre-contrast texture": _("Texture before contrast"),
+            "peak texture": _("Texture at peak"),
+            "first-order textural kinetics": _("Textural kinetics, first order"),
+            "second-order textural kinetics": _("Textural kinetics, Haralick"),
+        }
+        tip = _("The descriptors in the table. Kinetic ones are the coefficients of a cubic in time.")
+        self._family = self.comboBox("family", tip, lambda _number: None, self._families.values())
+        self._family.currentIndex = len(self._families) - 1
+        tip = _("Describe all slices, and not the largest alone. A model sets this as it was trained.")
+        self._allSlices = self.checkBox("allSlices", _("All slices"), tip, self.workspace.texture.setAllSlices)
+        tip = _("Save all descriptors of all lesions, as 'seac classify' and 'seac score' read them.")
+        self._save = self.button("saveDescriptors", _("CSV…"), tip, self._saveDescriptors)
+        self.addRow(self._family, narrow(self._allSlices), narrow(self._save))
+        self._table = Table("descriptors", maxRows=8)
+        self.on(self._table.widget, "cellClicked(int,int)", self._chooseRow)
+        self._missing = textLabel("missingDescriptors")
+        self._missing.styleSheet = WARNING_STYLE
+        self.form.addRow(self._table.widget)
+        self.form.addRow(self._missing)
+
+    def _addModelRows(self) -> None:
+        tip = _("Score the lesion with the model.json that 'seac classify' wrote. SEAC comes with none.")
+        self._model = self.toggle("model", _("Model…"), tip, self._chooseModel)
+        self._score, self._provenance = textLabel("score"), textLabel("provenance")
+        self._score.styleSheet = "font-weight: bold"
+        self.addRow(narrow(self._model), self._score)
+        self.form.addRow(self._provenance)
+
+    def update(self) -> None:
+        if self.widget.collapsed:
+            return
+        texture, descriptors = self.workspace.texture, self.workspace.texture.descriptors
+        self._operator.currentIndex = OPERATORS.index(texture.operator)
+        self._operator.enabled = self._save.enabled = bool(descriptors.value or descriptors.isPending)
+        self._curve.enabled = self._map.enabled = texture.mapped.value is not None
+        self._map.checked = self._legend.visible = self.workspace.views.shown == MAP
+        self._allSlices.checked = texture.allSlices
+        self._allSlices.enabled = bool(self.workspace.exam and not texture.model)
+        listed, values = self._listed(), descriptors.value.values if descriptors.value else None
+        rows = [(_label(each), *(_number(values[column]) for column in each.columns)) for each in listed if values]
+        header = ("", *_POWERS) if len(listed[0].columns) > 1 else ()
+        self._table.show(rows, header, isPending=descriptors.isPending or self.workspace.isHeld)
+        setText(self._missing, descriptors.value.notes if descriptors.value else "")
+        self._model.checked = texture.model is not None
+        self._score.text = self._scoreText()
+        setText(self._provenance, f"{texture.modelName}: {texture.model.provenance}" if texture.model else "")
+
+    def _scoreText(self) -> str:
+        texture = self.workspace.texture
+        try:
+            score = texture.score()
+        except SEACError as error:
+            return str(error)
+        if score is None or not texture.model:
+            return ""
+        return _("Score {score:.2f} for {target}").format(score=score, target=texture.model.provenance.target)
+
+    def _listed(self) -> list[Descriptor]:
+        return [each for each in DESCRIPTORS if each.family == list(self._families)[self._family.currentIndex]]
+
+    def _chooseRow(self, row: int, _column: int) -> None:
+        if (operator := self._listed()[row].name.partition("_")[2]) in OPERATORS:
+            self.workspace.texture.choose(operator)
+
+    def _chooseModel(self, isOn: bool) -> None:
+        chosen = files.chooseFiles(_("Open a model"), several=False) if isOn else []
+        self.workspace.texture.setModel(next(iter(chosen), None))
+
+    def _saveDescriptors(self) -> None:
+        if path := files.chooseTarget(_("Save the descriptors"), "descriptors", {".csv": "CSV"}):
+            exports.saveDescriptors(self.workspace, path)
+
+
+def _label(descriptor: Descriptor) -> str:
+    """Without the words that the family has said already."""
+    name = descriptor.name.partition("_")[2] or descriptor.name
+    return name.removeprefix("haralick_") if descriptor.family.startswith("second-order") else name
+
+
+def _number(value: float) -> str:
+    return "–" if math.isnan(value) else f"{value:.3g}"
