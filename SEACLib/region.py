@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from SEACLib.errors import SEACError
-from SEACLib.geometry import Box, Grid, Mask
+from SEACLib.geometry import Box, Grid, Index, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,20 @@ class Region:
     @property
     def volume_ml(self) -> float:
         return self.voxel_count * self.grid.voxel_ml
+
+    def __contains__(self, voxel: Index) -> bool:
+        return voxel in self.box and bool(self.inside[*np.subtract(voxel, self.box.start)[::-1]])
+
+    def __or__(self, other: Region) -> Region:
+        box = self.box | other.box
+        return Region(self.grid, box, self.on(box) | other.on(box))
+
+    def __and__(self, other: Region) -> Region:
+        box = self.box & other.box
+        return Region(self.grid, box, self.on(box) & other.on(box))
+
+    def __sub__(self, other: Region) -> Region:
+        return Region(self.grid, self.box, self.inside & ~other.on(self.box))
 
     def on(self, box: Box) -> Mask:
         """A new bool array that fills any box of the same grid."""

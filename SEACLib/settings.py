@@ -10,7 +10,7 @@ from SEACLib.errors import SEACError
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
-    "paper": {"alpha": 0.4, "beta": 6.4, "single_slice": True},
+    "paper": {"alpha": 0.4, "beta": 6.4, "sigma": 1.5, "single_slice": True},
 }
 REPRESENTATIONS = ("spectral", "pca", "fcm", "peak")
 WEIGHT_GRID = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8)
@@ -40,7 +40,7 @@ class Settings:
     alpha: float = 1.6
     beta: float = 1.6
     zeta: float = 1.0
-    sigma: float = 1.5
+    sigma: float = 1.0
     single_slice: bool = False
     max_window_mm: float = 200.0
     bias_correction: bool = False

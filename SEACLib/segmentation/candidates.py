@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from SEACLib.geometry import Box, Floats, Index, Mask
-from SEACLib.segmentation.morphology import filled, highest, piece_at
+from SEACLib.region import Region
+from SEACLib.segmentation.morphology import filled, highest, pieces
 from SEACLib.segmentation.signal import Signal
 from SEACLib.segmentation.window import Window
 
@@ -65,6 +67,16 @@ class Candidate:
         faces_of_a_cube = 2 * dimensions * np.count_nonzero(mask) ** (1 - 1 / dimensions)
         return float(falls.mean() / self._steps[0] * min(faces_of_a_cube / falls.size, 1) ** 0.5)
 
+    def is_apart_from(self, region: Region) -> bool:
+        """Whether this is a whole lesion that shares less than a quarter of itself, or of ``region``, with that."""
+        box = region.box & self.window.box
+        if box.is_empty:
+            return not self.is_cut
+        voxels = Window.over(region.grid, self.window.bounds, box)
+        shared = np.count_nonzero((self.window.onto(voxels, self.mask.astype(np.float32)) > 0.5) & region.on(box))
+        own = np.count_nonzero(self.mask) * self.window.stride[np.array(self.mask.shape) > 1].prod()
+        return not self.is_cut and 4 * shared < min(own, region.voxel_count)
+
     @property
     def _steps(self) -> list[float]:
         steps = [step for step, length in zip(self.window.sampling, self.mask.shape, strict=True) if length > 1]
@@ -79,6 +91,7 @@ class View:
     window: Window
     images: Floats
     allowed: Mask
+    _labels: dict[float, NDArray[np.int32]] = field(default_factory=dict, init=False)
 
     @cached_property
     def uptake(self) -> Floats:
@@ -127,5 +140,7 @@ class View:
 
     def _piece(self, anchor: Index, level: float, share: float) -> Candidate:
         threshold = min(share * level, self.uptake[anchor] - 0.1 * abs(self.uptake[anchor]))
-        mask = piece_at((self.uptake >= threshold) & self.allowed, anchor)
-        return Candidate(self, mask, float(level))
+        if threshold not in self._labels:
+            self._labels[threshold] = pieces((self.uptake >= threshold) & self.allowed)
+        labels = self._labels[threshold]
+        return Candidate(self, labels == (labels[anchor] or -1), float(level))

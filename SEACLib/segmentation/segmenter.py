@@ -4,31 +4,46 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 
 from SEACLib.clicks import Clicks
+from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Index, as_index
-from SEACLib.lesion import Lesion
+from SEACLib.lesion import Doubt, Lesion
 from SEACLib.preparation import prepare
+from SEACLib.region import Region
 from SEACLib.segmentation.body import find_candidate
-from SEACLib.segmentation.candidates import Candidate
+from SEACLib.segmentation.corrections import Corrector
 from SEACLib.segmentation.default import DefaultMethod
+from SEACLib.segmentation.doubts import doubts_about
 from SEACLib.segmentation.paper import PaperMethod
 from SEACLib.segmentation.signal import signal_near
 from SEACLib.series import Series
 from SEACLib.settings import Settings
 
-KEPT = 4
+KEPT = 8
 """Foci whose embedding is kept."""
 
 
-@dataclass(frozen=True, eq=False)
 class Focus:
-    """All that one click decides before any weight is known."""
+    """All that one click decides before any weight is known. The costly parts are worked out when first needed."""
 
-    candidate: Candidate
-    method: DefaultMethod | PaperMethod
+    def __init__(self, series: Series, seed: Index, limit: Box, settings: Settings) -> None:
+        self._seed, self._limit, self._settings = seed, limit, settings
+        self._exam, bounds = prepare(series, seed, settings), _bounds(series, seed, settings)
+        signal = signal_near(self._exam, bounds, seed)
+        self.candidate = find_candidate(signal, bounds, limit, seed, settings.max_window_mm)
+
+    @cached_property
+    def method(self) -> DefaultMethod | PaperMethod:
+        if self._settings.preset == "paper":
+            return PaperMethod(self._exam, self._seed, self._settings)
+        return DefaultMethod(self.candidate, self._limit, self._settings)
+
+    @cached_property
+    def doubts(self) -> tuple[Doubt, ...]:
+        return doubts_about(self.candidate, self._seed, self._settings)
 
 
 class Segmenter:
@@ -39,28 +54,55 @@ class Segmenter:
 
     def __init__(self, series: Series) -> None:
         self.series = series
-        self._focus = lru_cache(KEPT)(lambda seed, limit, settings: _focus(series, seed, limit, settings))
+        self._focus = lru_cache(KEPT)(partial(Focus, series))
 
     def evolve(self, clicks: Clicks, settings: Settings) -> Iterator[Lesion]:
         """The states of the contour. The last is the result; to cancel, stop iterating."""
-        grid = self.series.grid
-        clicks.check_inside(grid)
-        focus = self._focus(clicks.seed, clicks.limit or grid.box, replace(settings, alpha=1, beta=1, zeta=1))
+        clicks.check_inside(self.series.grid)
+        focus = self._focus_at(clicks.seed, clicks, settings)
+
+        def lesion(region: Region, step: int, doubts: tuple[Doubt, ...] = ()) -> Lesion:
+            return Lesion(region.grid, region.box, region.inside, clicks, settings, focus.method.image, step, doubts)
+
         for step, state in enumerate(focus.method.evolve(settings)):
-            yield Lesion(grid, state.box, state.inside, clicks, settings, focus.method.image, step)
+            yield lesion(state, step)
+        yield lesion(self._corrected(state, focus, clicks, settings), step + 1, focus.doubts)
 
     def segment(self, clicks: Clicks, settings: Settings) -> Lesion:
         """The result alone."""
         return deque(self.evolve(clicks, settings), maxlen=1)[0]
 
+    def _focus_at(self, voxel: Index, clicks: Clicks, settings: Settings) -> Focus:
+        return self._focus(voxel, clicks.limit or self.series.grid.box, replace(settings, alpha=1, beta=1, zeta=1))
 
-def _focus(series: Series, seed: Index, limit: Box, settings: Settings) -> Focus:
-    exam = prepare(series, seed, settings)
-    bounds = series.grid.box.in_slice(seed[2]) if settings.single_slice else series.grid.box
-    candidate = find_candidate(signal_near(exam, bounds, seed), bounds, limit, seed, settings.max_window_mm)
-    if settings.preset == "paper":
-        return Focus(candidate, PaperMethod(exam, seed, settings))
-    return Focus(candidate, DefaultMethod(candidate, limit, settings))
+    def _corrected(self, region: Region, focus: Focus, clicks: Clicks, settings: Settings) -> Region:
+        """With every click honoured: the include clicks in their order, then the exclude clicks in theirs."""
+        corrector = Corrector(focus.candidate, lambda click: _bounds(self.series, click, settings))
+        for click in clicks.include:
+            if click not in region and click != clicks.seed:
+                region |= self._second_focus(region, click, clicks, settings)
+            if click not in region:
+                region = corrector.include(region, click, clicks.exclude)
+        limited = region.box & (clicks.limit or region.box)
+        region = Region(region.grid, limited, region.on(limited)).trimmed()
+        for click in clicks.exclude:
+            if click in region:
+                region = corrector.exclude(region, click, clicks.include)
+        return region.trimmed()
+
+    def _second_focus(self, region: Region, click: Index, clicks: Clicks, settings: Settings) -> Region:
+        """The outline that a click gives alone, if that is another lesion than ``region``; else nothing new."""
+        try:
+            focus = self._focus_at(click, clicks, settings)
+        except SEACError:
+            return region
+        if not focus.candidate.is_apart_from(region):
+            return region
+        return deque(focus.method.evolve(settings), maxlen=1)[0]
+
+
+def _bounds(series: Series, click: Index, settings: Settings) -> Box:
+    return series.grid.box.in_slice(click[2]) if settings.single_slice else series.grid.box
 
 
 def segment(

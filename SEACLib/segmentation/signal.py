@@ -19,6 +19,8 @@ PLATEAU = 1.1
 """A curve is persistent if its late enhancement is more than this many times its early one."""
 KINETIC_GAP = 0.3
 """Washout tells two tissues apart if these ratios differ by this much."""
+ALIKE = 0.65
+"""Lesions are mixed, so a curve has its full uptake from this far along the way from the background's ratio."""
 LEAST_ENHANCEMENT = 0.25
 """Tissue enhances if it gains this share of its own signal, and half this share of the tissue's around it."""
 USUAL_ENHANCEMENT = 1.3
@@ -63,7 +65,7 @@ class Enhancement:
         uptake = (1 - LATE_SHARE) * early + LATE_SHARE * late
         if self.ratios:
             lesion, background = self.ratios
-            uptake = np.minimum(uptake, (background * early - late) / (background - lesion))
+            uptake = np.minimum(uptake, (background * early - late) / (ALIKE * (background - lesion)))
         return uptake
 
     def curves(self, images: Floats, level: float) -> Floats:

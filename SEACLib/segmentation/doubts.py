@@ -1,0 +1,42 @@
+"""Reasons to check an outline."""
+
+from itertools import product
+
+import numpy as np
+
+from SEACLib.geometry import Box, Index, as_index
+from SEACLib.lesion import Doubt
+from SEACLib.preparation import motion_mm
+from SEACLib.segmentation.candidates import Candidate
+from SEACLib.settings import Settings
+
+LEAST_DISTINCTNESS = 0.07
+"""The boundary is weak if the blurred uptake falls by less than this share of the lesion's level in a millimetre."""
+SHIFT_MM = 3.0
+LEAST_DICE = 0.95
+"""The outline is unstable if such a shift of the click, within the lesion, gives a rough outline less like it."""
+MOTION_MM = 2.0
+
+
+def doubts_about(candidate: Candidate, seed: Index, settings: Settings) -> tuple[Doubt, ...]:
+    """They concern what the first click found, so neither the weights nor correcting clicks change them."""
+    series = candidate.view.signal.exam.series
+    raised = {
+        Doubt.WEAK_BOUNDARY: candidate.distinctness < LEAST_DISTINCTNESS * candidate.level,
+        Doubt.LARGEST_WINDOW: candidate.is_cut,
+        Doubt.UNSTABLE: _stability(candidate, seed) < LEAST_DICE,
+        Doubt.MOTION: not settings.motion_correction and motion_mm(series, Box.spanning(seed)) >= MOTION_MM,
+    }
+    return tuple(doubt for doubt, is_raised in raised.items() if is_raised)
+
+
+def _stability(candidate: Candidate, seed: Index) -> float:
+    """The least Dice of the rough outline with those of shifted clicks."""
+    window, least = candidate.window, 1.0
+    for shift, sign in product(np.diag(np.rint(SHIFT_MM / np.array(window.exam.spacing))), (-1, 1)):
+        click = as_index(seed + sign * shift)
+        if click in window.box and candidate.mask[window.sample_at(click)]:
+            other = candidate.view.usual(click).mask
+            shared = np.count_nonzero(other & candidate.mask)
+            least = min(least, 2 * shared / (np.count_nonzero(other) + np.count_nonzero(candidate.mask)))
+    return least
