@@ -26,8 +26,8 @@ def minimise(gain: Floats, cost: Floats, inside: Mask, allowed: Mask, sampling: 
     lower, upper = inside.astype(np.float32), (allowed | inside).astype(np.float32)
     axes = [_Axis(gain.shape, axis, step) for axis, step in enumerate(sampling) if gain.shape[axis] > 1]
     stiffness = float(np.sqrt(sum(4 / axis.step**2 for axis in axes))) or 1.0
-    # The primal step moves u by about a half at most; the dual one is the longest that converges with it.
-    primal = 0.5 / float(np.abs(gain[allowed]).mean() + stiffness * cost.mean() / 2)
+    # The primal step moves u by about a half; the dual one is the longest that converges with it.
+    primal = 0.5 / float(np.abs(gain).mean() + stiffness * cost.mean() / 6)
     dual = 1 / (primal * stiffness**2)
 
     u, ahead = lower.copy(), lower.copy()

@@ -10,7 +10,7 @@ import numpy as np
 from SEACLib.errors import NoLesionError
 from SEACLib.geometry import Box, Floats, Index
 from SEACLib.region import Region
-from SEACLib.segmentation.candidates import SNAP_MM, Candidate, View
+from SEACLib.segmentation.candidates import LEAST_ENHANCEMENT, SNAP_MM, Candidate, View
 from SEACLib.segmentation.morphology import depth, distance_from, filled, highest, piece_at
 from SEACLib.segmentation.signal import Signal
 from SEACLib.segmentation.window import Window
@@ -25,6 +25,8 @@ STEP_MM = (0.75, 2.5)
 
 FLOOD_MM = 40.0
 """A narrower piece has not run into the tissue around the lesion."""
+WIDE_ENHANCEMENT = 0.5
+"""A wider one that gains less than this share of its signal is that tissue."""
 TIGHTER_RATIO = 50.0
 WASHOUT_RATIO = 8.0
 """The usual piece may have done so if it is this many times the size of a tighter one, or of one that washes out."""
@@ -85,7 +87,10 @@ def find_candidate(signal: Signal, bounds: Box, limit: Box, seed: Index, largest
             break
     if chosen is None:
         raise NoLesionError("The click is neither in nor enclosed by enhancing tissue. Click inside the lesion.")
-    return _best(chosen, rivals)
+    best = _best(chosen, rivals)
+    if best.width_mm > FLOOD_MM and not best.enhances(WIDE_ENHANCEMENT):
+        raise NoLesionError("The click is in faintly enhancing tissue that has no outline. Click inside the lesion.")
+    return best
 
 
 def _views(signal: Signal, bounds: Box, limit: Box, seed: Index, largest_mm: float) -> Iterator[View]:
@@ -101,13 +106,13 @@ def _enhances(view: View, seed: Index) -> bool:
     window = Window.around(view.window.exam, view.window.bounds, seed, SNAP_MM, SNAP_MM / 2)
     images = view.signal.read(window, BLUR_MM / 2)
     here = images[:, *highest(view.signal.uptake(images), window.distance_to(seed) <= SNAP_MM + 1e-3)]
-    return view.signal.enhances(here, view.images)
+    return view.signal.enhances(here, view.images, LEAST_ENHANCEMENT)
 
 
 def _rivals(view: View, seed: Index, usual: Candidate) -> list[tuple[float, Candidate]]:
     """Other outlines, each with the least size that the usual one must reach for it to be considered."""
     rivals = []
-    if max(Box.bounding(usual.mask).size) * view.window.sampling[0] > FLOOD_MM:
+    if usual.width_mm > FLOOD_MM:
         rivals += [(TIGHTER_RATIO, piece) for piece in view.tighter(seed)]
     if washout := view.by_washout(seed, usual.mask):
         rivals.append((WASHOUT_RATIO, washout.usual(seed)))

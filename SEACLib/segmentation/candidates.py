@@ -24,7 +24,8 @@ ROUGH_SHARE = 0.55
 """The usual rough outline holds what has this share of the lesion's level."""
 TIGHTER_SHARES = (0.6, 0.7, 0.8)
 ROUNDS = 3
-Q = 75
+LEAST_ENHANCEMENT = 0.35
+"""Tissue enhances if it gains this share of its signal early."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +68,15 @@ class Candidate:
         faces_of_a_cube = 2 * dimensions * np.count_nonzero(mask) ** (1 - 1 / dimensions)
         return float(falls.mean() / self._steps[0] * min(faces_of_a_cube / falls.size, 1) ** 0.5)
 
+    @property
+    def width_mm(self) -> float:
+        return max(Box.bounding(self.mask).size) * self._steps[0]
+
+    def enhances(self, least: float) -> bool:
+        """Whether the upper quartile of the piece gains this share of its signal."""
+        values = np.percentile(self.view.images[:, self.mask], 75, axis=1)
+        return self.view.signal.enhances(values, self.view.images, least)
+
     def is_apart_from(self, region: Region) -> bool:
         """Whether this is a whole lesion that shares less than a quarter of itself, or of ``region``, with that."""
         box = region.box & self.window.box
@@ -102,7 +112,7 @@ class View:
         anchor, level = self._anchor(click), self.uptake[self._near(click, PEAK_MM)].max()
         for _ in range(ROUNDS):
             candidate = self._piece(anchor, level, ROUGH_SHARE)
-            level = np.percentile(self.uptake[candidate.mask], Q)
+            level = np.percentile(self.uptake[candidate.mask], 75)
         return candidate
 
     def tighter(self, click: Index) -> Iterator[Candidate]:
@@ -129,7 +139,7 @@ class View:
         ray = walls.argsort()[len(walls) // 2]
         k, j, i = rays[ray, along[ray].argmax()]
         rim = self._piece((k, j, i), walls[ray], ROUGH_SHARE)
-        return rim if filled(rim.mask)[*centre] and self.signal.enhances(self.images[:, k, j, i], self.images) else None
+        return rim if filled(rim.mask)[*centre] and rim.enhances(LEAST_ENHANCEMENT) else None
 
     def _near(self, click: Index, distance_mm: float) -> Mask:
         distance = np.where(self.allowed, self.window.distance_to(click), np.inf)

@@ -36,9 +36,11 @@ class DefaultMethod:
         gradient = tensor_gradient(evidence.channels, window.sampling)
         self.image = ParametricImage(window.grid, evidence.channels, gradient)
 
-        # No weights make it pay to go beyond the last voxel with good odds.
+        # It never pays to go beyond the last voxel with good odds. A further layer lets the boundary there cost.
         allowed = window.within(limit) & (evidence.distance < MARGIN_MM)
-        box = Box.bounding((evidence.odds > 0) & allowed | evidence.core).grown(1) & window.grid.box
+        useful = Box.bounding((evidence.odds > 0) & allowed | evidence.core)
+        allowed = Region(window.grid, useful, allowed[useful.slices]).mask
+        box = useful.grown(1) & window.grid.box
         self._window = window.cropped(box)
         self._voxels = Window.over(window.exam, window.bounds, self._window.box)
         self._odds, self._g = evidence.odds[box.slices], 1 / (1 + EDGE_MM * gradient[box.slices])

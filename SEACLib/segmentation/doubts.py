@@ -20,12 +20,11 @@ MOTION_MM = 2.0
 
 def doubts_about(candidate: Candidate, seed: Index, settings: Settings) -> tuple[Doubt, ...]:
     """They concern what the first click found, so neither the weights nor correcting clicks change them."""
-    series = candidate.view.signal.exam.series
     raised = {
         Doubt.WEAK_BOUNDARY: candidate.distinctness < LEAST_DISTINCTNESS * candidate.level,
         Doubt.LARGEST_WINDOW: candidate.is_cut,
         Doubt.UNSTABLE: _stability(candidate, seed) < LEAST_DICE,
-        Doubt.MOTION: not settings.motion_correction and motion_mm(series, Box.spanning(seed)) >= MOTION_MM,
+        Doubt.MOTION: not settings.motion_correction and _motion_mm(candidate, seed) >= MOTION_MM,
     }
     return tuple(doubt for doubt, is_raised in raised.items() if is_raised)
 
@@ -40,3 +39,9 @@ def _stability(candidate: Candidate, seed: Index) -> float:
             shared = np.count_nonzero(other & candidate.mask)
             least = min(least, 2 * shared / (np.count_nonzero(other) + np.count_nonzero(candidate.mask)))
     return least
+
+
+def _motion_mm(candidate: Candidate, seed: Index) -> float:
+    """Of an outline in one slice, the motion in that slice."""
+    bounds = candidate.window.bounds
+    return motion_mm(candidate.view.signal.exam.series.cropped(bounds), Box.spanning(seed).within(bounds))

@@ -35,7 +35,7 @@ MOST_ODDS = 0.4
 """No voxel counts for more, so that a bright vessel cannot pay for any boundary."""
 REACH_MM = 10.5
 """At this distance from the body, tissue is taken for background however it enhances. Thin tissue reaches less far."""
-CLEFT_MM = 3.0
+CLEFT_MM = 3.5
 """At this depth in the body, tissue is taken for lesion however it enhances."""
 
 
@@ -48,7 +48,7 @@ class Evidence:
         odds: The bounded log ratio of the two regions in that space, plus a prior on the distance from the body.
         distance: Millimetres from the body, negative inside it.
         body: The enhancing part of the body.
-        core: The part of that which is at the lesion's level or above.
+        core: What is lesion for sure: the deep part of the body, and the part at the lesion's level or above.
     """
 
     channels: Floats
@@ -76,8 +76,7 @@ def weigh(signal: Signal, body: Body, window: Window, settings: Settings) -> Evi
 
     channels = _embedded(signal.curves(images, level), inside, around, settings)
     odds = np.minimum(_log_ratio(channels, share, threshold), MOST_ODDS) - _remoteness(window, share, distance)
-    odds = np.where(distance < 0, np.maximum(odds, np.minimum(0.3 * (-distance - CLEFT_MM), 0.3)), odds)
-    return Evidence(channels, odds, distance, inside, inside & (calm >= level))
+    return Evidence(channels, odds, distance, inside, inside & (calm >= level) | (distance < -CLEFT_MM))
 
 
 def _embedded(curves: Floats, inside: Mask, around: Mask, settings: Settings) -> Floats:

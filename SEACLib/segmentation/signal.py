@@ -19,10 +19,7 @@ PLATEAU = 1.1
 """A curve is persistent if its late enhancement is more than this many times its early one."""
 KINETIC_GAP = 0.3
 """Washout tells two tissues apart if these ratios differ by this much."""
-ALIKE = 0.65
-"""Lesions are mixed, so a curve has its full uptake from this far along the way from the background's ratio."""
-LEAST_ENHANCEMENT = 0.25
-"""Tissue enhances if it gains this share of its own signal, and half this share of the tissue's around it."""
+LEAST_SIGNAL_TO_NOISE = 1.5
 USUAL_ENHANCEMENT = 1.3
 """What a typical cancer gains, as a share of its signal before contrast."""
 CAP = 1.2
@@ -35,11 +32,13 @@ class Enhancement:
 
     Attributes:
         mix: The weight of each phase in each of these images.
+        noise: The deviation of one voxel's early enhancement.
         ratios: Late over early enhancement of the lesion and of its background. If set, the background has no uptake.
     """
 
     exam: PreparedSeries
     mix: Floats
+    noise: float
     ratios: tuple[float, float] | None = None
 
     @classmethod
@@ -55,7 +54,8 @@ class Enhancement:
         for row, phases in zip(mix, (*epochs, np.arange(before)), strict=True):
             row[phases] = 1 / len(phases)
         mix[:-1] -= mix[-1]
-        return cls(exam, mix)
+        differences = np.abs(np.diff(mix[0] @ curves, append=0))
+        return cls(exam, mix, float(np.median(differences)) / 0.954)  # That is the ratio for Gaussian noise.
 
     def read(self, window: Window, sigma_mm: float) -> Floats:
         return window.read(lambda box: np.tensordot(self.mix, self.exam.curves(box), 1), sigma_mm)
@@ -65,19 +65,24 @@ class Enhancement:
         uptake = (1 - LATE_SHARE) * early + LATE_SHARE * late
         if self.ratios:
             lesion, background = self.ratios
-            uptake = np.minimum(uptake, (background * early - late) / (ALIKE * (background - lesion)))
+            uptake = np.minimum(uptake, (background * early - late) / (background - lesion))
         return uptake
 
     def curves(self, images: Floats, level: float) -> Floats:
         """What is embedded: enhancement in units of the lesion's uptake, capped, with later epochs at half weight."""
         curves = np.maximum(images[:-1], 0) / np.float32(level)
         curves[1:] /= 2
+        if self.ratios:  # Or the eigenvectors would be spent on the background, which enhances as much.
+            curves *= np.clip(self.uptake(images) / np.maximum(images[0], level / 100), 0, 1)
         return curves / np.maximum(curves[0] / CAP, 1)
 
-    def enhances(self, here: Floats, around: Floats) -> bool:
-        """Whether a voxel with the values ``here`` enhances, among the images ``around`` it."""
-        tissue = max(here[-1], np.percentile(around[-1], 75) / 2, 0)
-        return bool(here[:-1].max() > LEAST_ENHANCEMENT * tissue)
+    def enhances(self, here: Floats, around: Floats, least: float) -> bool:
+        """Whether the values ``here`` rise above the noise, and by the share ``least`` early or twice that late.
+
+        The share is of the signal before contrast: here, or if that is dark, half of most of the tissue's ``around``.
+        """
+        tissue = max(here[-1], np.percentile(around[-1], 75) / 2)
+        return bool(max(here[0], here[-2] / 2) > max(least * tissue, LEAST_SIGNAL_TO_NOISE * self.noise))
 
     def vigour(self, level: float, images: Floats) -> float:
         """How many times a typical cancer's a lesion's relative enhancement is, as a power of two from −1 to 1."""
@@ -123,7 +128,7 @@ class Likeness:
     def curves(self, images: Floats, level: float) -> Floats:
         return images[:-1] / np.maximum(np.linalg.norm(images[:-1], axis=0) / CAP, 1)
 
-    def enhances(self, here: Floats, around: Floats) -> bool:
+    def enhances(self, here: Floats, around: Floats, least: float) -> bool:
         return True
 
     def vigour(self, level: float, images: Floats) -> float:
