@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 MODULE = Path(__file__).parents[2] / "SEAC"
-TIMEOUT_S = 300
+TIMEOUT_S = 180
 
 
 class DesktopError(AssertionError):

@@ -12,6 +12,7 @@ import slicer
 
 sys.path.append(str(Path(__file__).parent))
 MAILBOX = Path(os.environ["SEAC_MAILBOX"])
+_LEVEL, _ORIGIN = 2, 3  # columns of the error log
 
 
 def loggedErrors():
@@ -19,8 +20,7 @@ def loggedErrors():
     slicer.app.processEvents()
     log = slicer.app.errorLogModel()
     entries = [
-        [log.logEntryData(row, column) for column in (log.LogLevelColumn, log.OriginColumn)]
-        + [log.logEntryDescription(row)]
+        (log.index(row, _LEVEL).data(), log.index(row, _ORIGIN).data(), log.logEntryDescription(row))
         for row in range(log.logEntryCount())
     ]
     log.clear()

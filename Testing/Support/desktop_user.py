@@ -108,9 +108,9 @@ class User:
             slider, [(handle / 2 + share * (slider.width - handle), slider.height / 2) for share in shares], **options
         )
 
-    def clickVoxel(self, *voxels, view="Red", **options):
+    def clickVoxel(self, *voxels, view="Red", space=None, **options):
         """Scroll a slice view to the first voxel and click it. With more voxels, drag through them."""
-        space, widget = self.workspace.exam.space, slicer.app.layoutManager().sliceWidget(view)
+        space, widget = space or self.workspace.exam.space, slicer.app.layoutManager().sliceWidget(view)
         widget.mrmlSliceNode().JumpSliceByOffsetting(*space.toWorld(voxels[0]))
         self.idle(0.02)
         toPixels = np.linalg.inv(slicer.util.arrayFromVTKMatrix(widget.mrmlSliceNode().GetXYToRAS()))
@@ -118,11 +118,11 @@ class User:
         pixels = [(toPixels @ (*space.toWorld(voxel), 1))[:2] / canvas.devicePixelRatioF() for voxel in voxels]
         self.drag(canvas, [(x, canvas.height - 1 - y) for x, y in pixels], **options)
 
-    def drag(self, widget, points, *, wait=True, onRelease=lambda: None):
+    def drag(self, widget, points, *, wait=True, modifiers=qt.Qt.NoModifier, onRelease=lambda: None):
         """Move the mouse to the first point, press, move through the others and release."""
         self._mouse(widget, qt.QEvent.MouseMove, points[0], _NONE, _NONE)
         self.idle(0.01)
-        self._mouse(widget, qt.QEvent.MouseButtonPress, points[0], _LEFT, _LEFT)
+        self._mouse(widget, qt.QEvent.MouseButtonPress, points[0], _LEFT, _LEFT, modifiers)
         for point in points[1:]:
             self._mouse(widget, qt.QEvent.MouseMove, point, _NONE, _LEFT)
             self.idle(0.02)
@@ -189,11 +189,11 @@ class User:
         slicer.util.forceRenderAllViews()
         assert (widget or self.window).grab().save(str(path))
 
-    def _mouse(self, widget, kind, point, button, buttons):
+    def _mouse(self, widget, kind, point, button, buttons, modifiers=qt.Qt.NoModifier):
         """The event goes to the window, so Qt finds the widget under it, as it does for the system's events."""
         window, inWidget = widget.window(), qt.QPoint(*(round(value) for value in point))
         local, onScreen = qt.QPointF(widget.mapTo(window, inWidget)), qt.QPointF(widget.mapToGlobal(inWidget))
-        event = qt.QMouseEvent(kind, local, local, onScreen, button, buttons, qt.Qt.NoModifier)
+        event = qt.QMouseEvent(kind, local, local, onScreen, button, buttons, modifiers)
         qt.QApplication.sendEvent(window.windowHandle(), event)
 
     def _key(self, widget, key, modifiers, text):

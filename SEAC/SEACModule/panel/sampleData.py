@@ -3,7 +3,6 @@
 from typing import Any
 
 import slicer
-from slicer.i18n import tr as _
 
 from SEACModule.paths import RESOURCES
 
@@ -16,7 +15,9 @@ def registerSampleData() -> None:
     SampleDataLogic.registerCustomSampleDataSource(
         category="SEAC",
         sampleName="SEACDemo",
-        sampleDescription=_("Generated breast DCE-MRI"),
+        uris=[],
+        fileNames=[],
+        nodeNames=[],
         thumbnailFileName=str(RESOURCES / "Icons" / "SEACDemo.png"),
         customDownloader=_loadDemo,
     )

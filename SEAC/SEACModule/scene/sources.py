@@ -9,8 +9,7 @@ import numpy as np
 import slicer
 
 from SEACLib.errors import SEACError
-from SEACLib.io import times_from_frame_labels, times_from_index
-from SEACLib.io.sequences import UNKNOWN, Timing
+from SEACLib.io import UNKNOWN, Timing, times_from_frame_labels, times_from_index
 from SEACLib.series import Series
 from SEACModule.scene.i18n import _
 from SEACModule.scene.record import Node, nodesOf, roleOf
