@@ -26,9 +26,9 @@ LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 def as_index(values: Iterable[Any]) -> Index:
     """Three whole numbers as plain ints."""
-    numbers = [float(value) for value in values]
-    if len(numbers) != 3 or not all(number.is_integer() for number in numbers):
-        raise SEACError(f"A voxel index is three whole numbers (i, j, k), not {tuple(numbers)}.")
+    numbers = tuple(map(float, values))
+    if len(numbers) != 3 or not all(map(float.is_integer, numbers)):
+        raise SEACError(f"A voxel index is three whole numbers (i, j, k), not {numbers}.")
     return int(numbers[0]), int(numbers[1]), int(numbers[2])
 
 
@@ -64,7 +64,7 @@ class Box:
     @classmethod
     def bounding(cls, mask: Mask) -> Box:
         """The smallest box that includes every true voxel; empty if there is none."""
-        planes = mask.any(axis=0)
+        planes = np.logical_or.reduce(mask)
         used = [np.flatnonzero(line) for line in (planes.any(axis=0), planes.any(axis=1), mask.any(axis=(1, 2)))]
         if not used[0].size:
             return cls((0, 0, 0), (0, 0, 0))
@@ -188,7 +188,7 @@ class Grid:
     def voxel_at(self, lps: ArrayLike) -> Index:
         """The voxel that holds a position. It may lie outside the grid."""
         if not np.isfinite(lps).all():
-            raise SEACError(f"A position is three finite numbers, not {lps}.")
+            raise SEACError(f"A position is three finite numbers, not {np.ravel(lps).tolist()}.")
         return as_index(np.floor(self.to_ijk(lps) + 0.5))
 
     def around(self, box: Box, margin_mm: float) -> Box:

@@ -15,6 +15,8 @@ PRESETS: dict[str, dict[str, Any]] = {
 REPRESENTATIONS = ("spectral", "pca", "fcm", "peak")
 WEIGHT_GRID = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8)
 """The values of α and of β that the paper tried."""
+LIMITS = {"alpha": (0, 100), "beta": (0, 100), "zeta": (0, 10), "sigma": (0.1, 10), "max_window_mm": (20, 500)}
+"""The least and greatest value of each numeric setting."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,3 @@ class Settings:
     def from_preset(cls, preset: str = "default", **changes: Any) -> Settings:
         """A preset with its own weights, and any fields changed."""
         return cls(preset=preset, **PRESETS.get(preset, {}) | changes)
-
-
-LIMITS = {"alpha": (0, 100), "beta": (0, 100), "zeta": (0, 10), "sigma": (0.1, 10), "max_window_mm": (20, 500)}
-"""The least and greatest value of each numeric setting."""

@@ -5,6 +5,7 @@ which may return an exit status. Only the chosen one is imported.
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -55,6 +56,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser(words[0] if words else None).parse_args(words)
     try:
         return args.run(args) or 0
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
     except (SEACError, OSError) as error:
         print(f"seac: {error}", file=sys.stderr)
         return 1

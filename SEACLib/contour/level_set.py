@@ -35,7 +35,7 @@ class Weights:
 
 def energy(phi: Floats, log_ratio: Floats, g: Floats, weights: Weights) -> float:
     """Eq. 13, less a constant: ``log_ratio`` is log p(v|θ1) − log p(v|θ2), and ``g`` is Eq. 8."""
-    inside, slope = _heaviside(phi), _length(np.gradient(phi))
+    inside, slope = _heaviside(phi), _length(_gradient(phi))
     region = -(inside * log_ratio).sum(dtype=float)
     boundary = (g * (_delta(phi) * slope - weights.balloon * inside)).sum(dtype=float)
     regular = np.square(slope - 1).sum(dtype=float) / 2
@@ -49,7 +49,7 @@ def descend(phi: Floats, log_ratio: Floats, g: Floats, weights: Weights, steps: 
     pace = band * np.float32(weights.time_step)
     pressure = weights.alpha * log_ratio + weights.beta * weights.balloon * g
     for _ in range(steps):
-        slopes = [_derivative(phi, axis) for axis in range(phi.ndim)]
+        slopes = _gradient(phi)
         length = _length(slopes) + 1e-6
         normal = [slope / length for slope in slopes]
         boundary = _divergence([g * component for component in normal])
@@ -68,12 +68,16 @@ def _delta(phi: Floats) -> Floats:
     return (1 + np.cos(np.minimum(np.abs(phi), HALF_WIDTH) * (np.pi / HALF_WIDTH))) / (2 * HALF_WIDTH)
 
 
-def _length(vector: list[Floats] | tuple[Floats, ...]) -> Floats:
+def _length(vector: list[Floats]) -> Floats:
     return np.sqrt(sum(component * component for component in vector))
 
 
 def _derivative(image: Floats, axis: int) -> Floats:
     return ndimage.correlate1d(image, (-0.5, 0, 0.5), axis)
+
+
+def _gradient(image: Floats) -> list[Floats]:
+    return [_derivative(image, axis) for axis in range(image.ndim)]
 
 
 def _divergence(vector: list[Floats]) -> Floats:

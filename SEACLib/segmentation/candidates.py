@@ -59,7 +59,7 @@ class Candidate:
 
         A piece that has flooded the glandular tissue is low in both.
         """
-        cut = Box.bounding(self.mask).grown(1) & Box((0, 0, 0), self.mask.shape[::-1])
+        cut = Box.bounding(self.mask).grown(1) & self.window.grid.box
         mask, uptake = self.mask[cut.slices], self.uptake[cut.slices]
         falls = np.concatenate([np.abs(np.diff(uptake, axis=a)[np.diff(mask, axis=a)]) for a in range(3)])
         if not falls.size:
@@ -72,11 +72,6 @@ class Candidate:
     def width_mm(self) -> float:
         return max(Box.bounding(self.mask).size) * self._steps[0]
 
-    def enhances(self, least: float) -> bool:
-        """Whether the upper quartile of the piece gains this share of its signal."""
-        values = np.percentile(self.view.images[:, self.mask], 75, axis=1)
-        return self.view.signal.enhances(values, self.view.images, least)
-
     def is_apart_from(self, region: Region) -> bool:
         """Whether this is a whole lesion that shares less than a quarter of itself, or of ``region``, with that."""
         box = region.box & self.window.box
@@ -85,7 +80,7 @@ class Candidate:
         voxels = Window.over(region.grid, self.window.bounds, box)
         shared = np.count_nonzero((self.window.onto(voxels, self.mask.astype(np.float32)) > 0.5) & region.on(box))
         own = np.count_nonzero(self.mask) * self.window.stride[np.array(self.mask.shape) > 1].prod()
-        return not self.is_cut and 4 * shared < min(own, region.voxel_count)
+        return not self.is_cut and bool(4 * shared < min(own, region.voxel_count))
 
     @property
     def _steps(self) -> list[float]:
@@ -122,8 +117,9 @@ class View:
         return (self._piece(anchor, level, share) for share in TIGHTER_SHARES)
 
     def by_washout(self, click: Index, background: Mask) -> View | None:
+        """A view in which the ``background`` has no uptake, if its curve is distinct from the click's."""
         signal = self.signal.by_washout(self.images[:, *self._anchor(click)], self.images[:, background].mean(axis=1))
-        return signal and View(signal, self.window, self.images, self.allowed)
+        return View(signal, self.window, self.images, self.allowed) if signal else None
 
     def enclosing(self, click: Index) -> Candidate | None:
         """The piece that surrounds a click in a lesion's dead centre, if there is one."""
@@ -138,8 +134,10 @@ class View:
             return None
         ray = walls.argsort()[len(walls) // 2]
         k, j, i = rays[ray, along[ray].argmax()]
+        if not self.signal.enhances(self.images[:, k, j, i], self.images, LEAST_ENHANCEMENT):
+            return None
         rim = self._piece((k, j, i), walls[ray], ROUGH_SHARE)
-        return rim if filled(rim.mask)[*centre] and rim.enhances(LEAST_ENHANCEMENT) else None
+        return rim if filled(rim.mask)[*centre] else None
 
     def _near(self, click: Index, distance_mm: float) -> Mask:
         distance = np.where(self.allowed, self.window.distance_to(click), np.inf)

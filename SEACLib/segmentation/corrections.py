@@ -51,7 +51,7 @@ class Corrector:
                 marked[window.sample_at(voxel)] = True
         piece = piece_at(inside, at)
         if (piece & marked).any():
-            depths = depth(piece, window.sampling, np.array(window.bounds.shape) > 1)
+            depths = depth(piece, window.sampling, window.deep)
             patch = _protrusion(depths, at, marked, window) | self._margin(window, depths, click)
             rest = piece & ~piece_at(patch & piece & _own(window, click, included), at)
             labels = pieces(rest)

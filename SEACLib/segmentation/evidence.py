@@ -16,26 +16,27 @@ from SEACLib.segmentation.window import Window
 from SEACLib.settings import Settings
 
 BLUR_MM = 0.6
-LEVEL_BLUR_MM = 0.8
 LEVEL_PERCENTILE = 70.0
-"""The lesion's level is this percentile of the uptake in its body, blurred by that much more."""
+"""The lesion's level is this percentile of the uptake in its body."""
 BAND_MM = (1.5, 9.5)
 """The background's level is the median at these distances from the body."""
 
-THRESHOLD = 0.47
+THRESHOLD = 0.44
 """The odds are even at this share of the way from the background's level to the lesion's, …"""
-VIGOUR_SHIFT = 0.08
+VIGOUR_SHIFT = 0.12
 """… less this much in a lesion that enhances twice as strongly as most, whose fainter margin is still abnormal, …"""
-SIZE_SHIFT = 0.08
+SIZE_SHIFT = 0.12
 """… and up to this much less in a thin one, more of whose voxels are partly background."""
 THICK_MM = 8.0
 """A body of this depth is not thin."""
 
-MOST_ODDS = 0.4
+MOST_ODDS = 0.5
 """No voxel counts for more, so that a bright vessel cannot pay for any boundary."""
-REACH_MM = 10.5
+REACH_MM = 11.5
 """At this distance from the body, tissue is taken for background however it enhances. Thin tissue reaches less far."""
-CLEFT_MM = 3.5
+SOLID_SHARE_2D, SOLID_SHARE_3D = 0.35, 0.53
+"""Tissue is thin if it keeps less than this share of the lesion's contrast under 2 mm of blur."""
+CLEFT_MM = 2.5
 """At this depth in the body, tissue is taken for lesion however it enhances."""
 
 
@@ -67,16 +68,15 @@ def weigh(signal: Signal, body: Body, window: Window, settings: Settings) -> Evi
     inside = inside if inside.any() else rough == rough.max()
     around = (rough < 0.5) & (distance > BAND_MM[0]) & (distance < BAND_MM[1])
 
-    calm = window.smooth(uptake, LEVEL_BLUR_MM)
-    level = float(np.percentile(calm[inside], LEVEL_PERCENTILE))
-    floor = min(float(np.median(calm[around])), 0.8 * level) if around.any() else 0.0
+    level = float(np.percentile(uptake[inside], LEVEL_PERCENTILE))
+    floor = min(float(np.median(uptake[around])), 0.8 * level) if around.any() else 0.0
     share = np.clip((uptake - floor) / (level - floor), 0, 1)
     thinness = np.log(np.clip(THICK_MM / max(-distance.min(), 1), 0.75, np.e))
     threshold = THRESHOLD - VIGOUR_SHIFT * signal.vigour(level, images[:, inside]) - SIZE_SHIFT * float(thinness)
 
     channels = _embedded(signal.curves(images, level), inside, around, settings)
     odds = np.minimum(_log_ratio(channels, share, threshold), MOST_ODDS) - _remoteness(window, share, distance)
-    return Evidence(channels, odds, distance, inside, inside & (calm >= level) | (distance < -CLEFT_MM))
+    return Evidence(channels, odds, distance, inside, inside & (uptake >= level) | (distance < -CLEFT_MM))
 
 
 def _embedded(curves: Floats, inside: Mask, around: Mask, settings: Settings) -> Floats:
@@ -88,7 +88,7 @@ def _embedded(curves: Floats, inside: Mask, around: Mask, settings: Settings) ->
 
 
 def _log_ratio(channels: Floats, share: Floats, threshold: float) -> Floats:
-    """The embedding is not linear, so its midpoint is no margin: zero is put where voxels hold the threshold's share."""
+    """The embedding is not linear, so its midpoint is no margin: zero is put where voxels have the threshold share."""
     ratio = discriminant(channels.reshape(len(channels), -1), share.ravel()).reshape(share.shape)
     marginal = 1 / (1 + np.square(np.square((share - threshold) / 0.05)))
     return ratio - np.vdot(marginal, ratio) / marginal.sum()
@@ -96,6 +96,7 @@ def _log_ratio(channels: Floats, share: Floats, threshold: float) -> Floats:
 
 def _remoteness(window: Window, share: Floats, distance: Floats) -> Floats:
     """Grows with the distance from the body, and sooner along what blur fades: vessels, skin, strands of gland."""
-    thickness = np.clip(window.smooth(share, 2.0) / 0.45, 0.1, 1)
+    solid = SOLID_SHARE_3D if window.deep.all() else SOLID_SHARE_2D
+    thickness = np.clip(window.smooth(share, 2.0) / solid, 0.1, 1)
     reach = REACH_MM * thickness * np.sqrt(thickness)
     return np.minimum(np.square(np.maximum(distance, 0) / reach) / 2, 1)

@@ -5,45 +5,20 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 from SEACLib.clicks import Clicks
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Index, as_index
 from SEACLib.lesion import Doubt, Lesion
-from SEACLib.preparation import prepare
 from SEACLib.region import Region
-from SEACLib.segmentation.body import find_candidate
 from SEACLib.segmentation.corrections import Corrector
-from SEACLib.segmentation.default import DefaultMethod
-from SEACLib.segmentation.doubts import doubts_about
-from SEACLib.segmentation.paper import PaperMethod
-from SEACLib.segmentation.signal import signal_near
+from SEACLib.segmentation.focus import Focus, bounds_of
 from SEACLib.series import Series
 from SEACLib.settings import Settings
 
 KEPT = 8
 """Foci whose embedding is kept."""
-
-
-class Focus:
-    """All that one click decides before any weight is known. The costly parts are worked out when first needed."""
-
-    def __init__(self, series: Series, seed: Index, limit: Box, settings: Settings) -> None:
-        self._seed, self._limit, self._settings = seed, limit, settings
-        self._exam, bounds = prepare(series, seed, settings), _bounds(series, seed, settings)
-        signal = signal_near(self._exam, bounds, seed)
-        self.candidate = find_candidate(signal, bounds, limit, seed, settings.max_window_mm)
-
-    @cached_property
-    def method(self) -> DefaultMethod | PaperMethod:
-        if self._settings.preset == "paper":
-            return PaperMethod(self._exam, self._seed, self._settings)
-        return DefaultMethod(self.candidate, self._limit, self._settings)
-
-    @cached_property
-    def doubts(self) -> tuple[Doubt, ...]:
-        return doubts_about(self.candidate, self._seed, self._settings)
 
 
 class Segmenter:
@@ -77,7 +52,7 @@ class Segmenter:
 
     def _corrected(self, region: Region, focus: Focus, clicks: Clicks, settings: Settings) -> Region:
         """With every click honoured: the include clicks in their order, then the exclude clicks in theirs."""
-        corrector = Corrector(focus.candidate, lambda click: _bounds(self.series, click, settings))
+        corrector = Corrector(focus.candidate, lambda click: bounds_of(self.series, click, settings))
         for click in clicks.include:
             if click not in region and click != clicks.seed:
                 region |= self._second_focus(region, click, clicks, settings)
@@ -99,10 +74,6 @@ class Segmenter:
         if not focus.candidate.is_apart_from(region):
             return region
         return deque(focus.method.evolve(settings), maxlen=1)[0]
-
-
-def _bounds(series: Series, click: Index, settings: Settings) -> Box:
-    return series.grid.box.in_slice(click[2]) if settings.single_slice else series.grid.box
 
 
 def segment(

@@ -52,6 +52,11 @@ class Window:
         return as_vector(self.stride * self.exam.sampling)
 
     @property
+    def deep(self) -> Mask:
+        """Along which of (k, j, i) there is more than one voxel: two of them in a single slice."""
+        return np.array(self.bounds.shape) > 1
+
+    @property
     def grid(self) -> Grid:
         origin = as_vector(self.exam.to_lps(self.first[::-1]))
         return Grid(self.shape[::-1], self.sampling[::-1], origin, self.exam.direction)

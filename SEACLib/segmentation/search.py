@@ -1,0 +1,94 @@
+"""Finds the rough outline of the lesion under a click, in a window that grows until it fits."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from SEACLib.errors import NoLesionError
+from SEACLib.geometry import Box, Index
+from SEACLib.segmentation.candidates import LEAST_ENHANCEMENT, SNAP_MM, Candidate, View
+from SEACLib.segmentation.morphology import highest
+from SEACLib.segmentation.signal import Signal
+from SEACLib.segmentation.window import Window
+
+BLUR_MM = 2.0
+"""This much blur joins the clumps of one lesion, and fades vessels and skin."""
+REACHES_MM = (25.0, 40.0, 64.0, 100.0, 160.0, 250.0)
+"""Half the width of each window that is tried."""
+SAMPLES = 50_000
+STEP_MM = (0.75, 2.5)
+"""A window has about that many samples, if they are then between these distances apart."""
+
+FLOOD_MM = 40.0
+"""A narrower piece has not run into the tissue around the lesion."""
+WIDE_ENHANCEMENT = 0.45
+"""A wider one is that tissue if the click gains less than this share of its signal."""
+TIGHTER_RATIO = 50.0
+WASHOUT_RATIO = 8.0
+"""The usual piece may have done so if it is this many times the size of a tighter one, or of one that washes out."""
+
+
+def find_candidate(signal: Signal, bounds: Box, limit: Box, seed: Index, largest_mm: float) -> Candidate:
+    """The rough outline within ``limit``, from the voxels of ``bounds`` in a window at most ``largest_mm`` wide.
+
+    Raises:
+        NoLesionError: The click is neither in nor enclosed by enhancing tissue.
+    """
+    views = _views(signal, bounds, limit, seed, largest_mm)
+    first = next(views)
+    enhances = _enhances(first, seed, LEAST_ENHANCEMENT)
+    rim = usual = None
+    rivals: list[tuple[float, Candidate]] = []
+    for view in chain([first], views):
+        if rim := view.enclosing(seed):
+            if not rim.is_cut:
+                break
+        elif enhances:
+            usual = view.usual(seed)
+            rivals += _rivals(view, seed, usual)
+            if not usual.is_cut:
+                break
+        elif view is not first:  # A rim is looked for in two windows.
+            break
+    if rim:
+        return rim
+    if usual is None:
+        raise NoLesionError("The click is neither in nor enclosed by enhancing tissue. Click inside the lesion.")
+    best = _best(usual, rivals)
+    if best.width_mm > FLOOD_MM and not _enhances(first, seed, WIDE_ENHANCEMENT):
+        raise NoLesionError("The click is in faintly enhancing tissue that has no outline. Click inside the lesion.")
+    return best
+
+
+def _views(signal: Signal, bounds: Box, limit: Box, seed: Index, largest_mm: float) -> Iterator[View]:
+    dimensions = sum(length > 1 for length in bounds.size) or 1
+    for reach in sorted({min(reach, largest_mm / 2) for reach in REACHES_MM}):
+        step = float(np.clip(2 * reach / SAMPLES ** (1 / dimensions), *STEP_MM))
+        window = Window.around(signal.exam.series.grid, bounds, seed, reach, step)
+        yield View(signal, window, signal.read(window, BLUR_MM), window.within(limit))
+
+
+def _enhances(view: View, seed: Index, least: float) -> bool:
+    """Judged with less blur than the view's, which would fade a small focus and spread a neighbour."""
+    window = Window.around(view.window.exam, view.window.bounds, seed, SNAP_MM, SNAP_MM / 2)
+    images = view.signal.read(window, BLUR_MM / 2)
+    here = images[:, *highest(view.signal.uptake(images), window.distance_to(seed) <= SNAP_MM + 1e-3)]
+    return view.signal.enhances(here, view.images, least)
+
+
+def _rivals(view: View, seed: Index, usual: Candidate) -> list[tuple[float, Candidate]]:
+    """Other outlines, each with the least size that the usual one must reach for it to be considered."""
+    rivals = []
+    if usual.width_mm > FLOOD_MM:
+        rivals += [(TIGHTER_RATIO, piece) for piece in view.tighter(seed)]
+    if washout := view.by_washout(seed, usual.mask):
+        rivals.append((WASHOUT_RATIO, washout.usual(seed)))
+    return [(ratio * piece.size, piece) for ratio, piece in rivals if not piece.is_cut]
+
+
+def _best(usual: Candidate, rivals: list[tuple[float, Candidate]]) -> Candidate:
+    """The usual outline or, if far smaller ones are more distinct, the largest that nears the most distinct."""
+    better = [piece for least, piece in rivals if usual.size > least and piece.distinctness > usual.distinctness]
+    enough = 0.7 * max((piece.distinctness for piece in better), default=0)
+    return max((piece for piece in better if piece.distinctness >= enough), key=lambda piece: piece.size, default=usual)
