@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
+from importlib import metadata
 from pathlib import Path
 
 MODULE = Path(__file__).parents[2] / "SEAC"
@@ -38,6 +39,7 @@ def application(module=MODULE):
         environment = os.environ | {"SEAC_MAILBOX": str(folder), "XDG_CONFIG_HOME": str(folder / "settings")}
         if _needs_display():
             environment["DISPLAY"] = stack.enter_context(_virtual_display())
+        _lend(("jinja2", "markupsafe"), folder / "packages")
         log = folder / "output.txt"
         options = ["--no-splash", "--disable-settings", "--ignore-slicerrc", "--additional-module-path", module]
         command = [_executable(), *options, "--python-script", Path(__file__).with_name("desktop_server.py")]
@@ -73,6 +75,13 @@ def application(module=MODULE):
                 process.kill()
         if process.returncode:
             raise DesktopError(f"Slicer ended with status {process.returncode}:\n{log.read_text()[-4000:]}")
+
+
+def _lend(distributions, folder):
+    """Copy what the module would install, so that the tests leave Slicer's own packages alone."""
+    for file in (file for name in distributions for file in metadata.files(name) if file.suffix != ".pyc"):
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file.locate(), folder / file)
 
 
 def _executable():

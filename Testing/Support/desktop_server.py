@@ -10,8 +10,8 @@ from pathlib import Path
 import qt
 import slicer
 
-sys.path.append(str(Path(__file__).parent))
 MAILBOX = Path(os.environ["SEAC_MAILBOX"])
+sys.path += [str(Path(__file__).parent), str(MAILBOX / "packages")]
 _LEVEL, _ORIGIN = 2, 3  # columns of the error log
 
 
