@@ -65,8 +65,9 @@ class User:
             if getattr(frame, "collapsed", False):
                 frame.collapsed = False
                 self.idle(0.1)
-        if self.find("sections") in ancestors:
-            self.find("sections").ensureWidgetVisible(widget)
+        for frame in reversed(ancestors):
+            if frame.inherits("QScrollArea"):
+                frame.ensureWidgetVisible(widget)
         assert widget.visible, f"{name} is hidden"
         assert widget.enabled, f"{name} is disabled"
         return widget
@@ -133,9 +134,9 @@ class User:
 
     def type(self, keys, widget=None):
         """Press a key such as "Ctrl+Z"."""
-        combination = qt.QKeySequence(keys)[0]
-        modifiers = combination & int(qt.Qt.KeyboardModifierMask)
-        self._key(widget, combination - modifiers, modifiers, keys.lower() if len(keys) == 1 else "")
+        control, _plus, key = keys.rpartition("+")
+        modifiers = qt.Qt.ControlModifier if control else qt.Qt.NoModifier
+        self._key(widget, getattr(qt.Qt, f"Key_{key}"), modifiers, keys.lower() if len(keys) == 1 else "")
         self.wait()
 
     def write(self, text):
