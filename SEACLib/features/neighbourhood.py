@@ -31,7 +31,7 @@ def analysed_part(series: Series, region: Region, all_slices: bool) -> Region:
     if not region.grid.matches(series.grid):
         raise SEACError("The outline is not on the exam's grid. Resample it first.")
     k = region.largest_slice()
-    box = region.box if all_slices else region.box & Box((0, 0, k), (*region.grid.size[:2], k + 1))
+    box = region.box if all_slices else region.box.in_slice(k)
     return Region(region.grid, box, region.on(box)).trimmed()
 
 
