@@ -32,9 +32,9 @@ class SEACEffect(AbstractScriptedSegmentEditorEffect):
 
     def helpText(self) -> str:
         return "<html>" + _(
-            "Outline an enhancing lesion from one click<br>."
-            "<p>The source volume must be a phase of a dynamic series; all phases are used. Only the selected segment "
-            "changes, whatever the masking settings. The SEAC module measures and reports the result.</p>"
+            "Click in an enhancing lesion to outline it, Ctrl+click to leave a part out<br>."
+            "<p>Clicks can be dragged. The source volume must be a phase of a dynamic series; all phases are used. "
+            "Only the selected segment changes, whatever the masking settings. The SEAC module measures the result.</p>"
         )
 
     def activate(self) -> None:

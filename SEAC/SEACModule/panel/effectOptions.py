@@ -23,15 +23,13 @@ class EffectOptions(Section):
         super().__init__(workspace, named(qt.QWidget(), "SEACOptions"))
         self._effect = effect
         self._observed: tuple[Node, int] | None = None
-        hint = textLabel("hint")
-        hint.text = _("Click to include, Ctrl+click to exclude. Clicks can be dragged.")
         self._doubts = textLabel("doubts")
         self._doubts.styleSheet = WARNING_STYLE
         self.form.setContentsMargins(0, 0, 0, 0)
-        self.form.addRow(hint)
         self._weights = self.add(WeightRows(workspace))
         self.form.addRow(self._doubts)
-        self.add(StatusBar(workspace))
+        self._statusBar = self.add(StatusBar(workspace))
+        self._isAlerting = False
         effect.addOptionsWidget(self.widget)
 
     def setActive(self, isActive: bool) -> None:
@@ -61,12 +59,22 @@ class EffectOptions(Section):
             self._editing.follow()
         super().refresh()
         self._weights.widget.enabled = self._editing.lesion is not None
+        wasAlerting, self._isAlerting = self._isAlerting, bool(self.workspace.question or self.workspace.status.isError)
+        if self._isAlerting and not wasAlerting:
+            qt.QTimer.singleShot(50, self._revealStatus)
 
     def update(self) -> None:
         lesion = self._editing.lesion
         setText(self._doubts, " ".join(doubt.value for doubt in lesion.outline.doubts) if lesion else "")
         if not self.workspace.isHeld:
             self._effect.saveStateForUndo()  # does nothing if this state is saved already
+
+    def _revealStatus(self) -> None:
+        """On a small screen the options are scrolled out of sight."""
+        frame = self.widget
+        while frame := frame.parent():
+            if frame.inherits("QScrollArea"):
+                frame.ensureWidgetVisible(self._statusBar.widget, 0, 0)
 
     @property
     def _editing(self) -> Editing:

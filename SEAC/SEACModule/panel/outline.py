@@ -38,7 +38,8 @@ class OutlineSection(Section):
         }
         self._images = {role: imageToggle(self, role, *words) for role, words in images.items()}
         self._surface = self.toggle("surface", _("3D"), _("Show the lesions' surfaces."), workspace.views.showSurface)
-        self.addRow(*self._images.values(), self._surface)
+        self._edit = self.button("editByHand", _("Edit by hand"), _("Open it in the Segment Editor."), self._openEditor)
+        self.addRow(*self._images.values(), self._surface, self._edit)
         self.add(EvolutionRow(workspace))
         self.add(AdvancedFold(workspace))
 
@@ -75,7 +76,7 @@ class OutlineSection(Section):
         setItems(self._lesions, [each.name for each in lesions], lesions.index(lesion) if lesion else -1)
         if not self._lesions.hasFocus():
             self._lesions.setEditText(lesion.name if lesion else "")
-        self._lesions.enabled = self._delete.enabled = lesion is not None
+        self._lesions.enabled = self._delete.enabled = self._edit.enabled = lesion is not None
         for role, button in self._roles.items():
             button.checked = role == self.workspace.clicking.role
         self._roles[EXCLUDE].enabled = self._limit.enabled = bool(lesion and lesion.outline.request.include)
@@ -114,6 +115,14 @@ class OutlineSection(Section):
         if (lesion := self.workspace.lesion) and self._lesions.lineEdit().modified:
             self._lesions.lineEdit().modified = False
             lesion.rename(name)
+
+    def _openEditor(self) -> None:
+        segment, volume = self.lesion.segment, self.exam.source.shown
+        slicer.util.selectModule("SegmentEditor")
+        editor = slicer.util.getModuleWidget("SegmentEditor").editor
+        editor.setSegmentationNode(segment.node)
+        editor.setSourceVolumeNode(volume)
+        editor.setCurrentSegmentID(segment.id)
 
     def _remove(self) -> None:
         lesion = self.lesion

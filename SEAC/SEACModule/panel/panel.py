@@ -96,6 +96,7 @@ def _scrolling(widgets: list[Widget]) -> Widget:
     layout.addStretch()
     scroll = named(qt.QScrollArea(), "sections")
     scroll.widgetResizable, scroll.frameShape = True, qt.QFrame.NoFrame
+    scroll.setSizePolicy(qt.QSizePolicy.Expanding, qt.QSizePolicy.Ignored)  # or a message would scroll Slicer's panel
     scroll.setWidget(column)
     scroll.minimumWidth = column.minimumSizeHint.width() + scroll.verticalScrollBar().sizeHint.width()
     return scroll

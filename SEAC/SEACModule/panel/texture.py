@@ -61,7 +61,7 @@ class TextureSection(Section):
         tip = _("Save all descriptors of all lesions, as 'seac classify' and 'seac score' read them.")
         self._save = self.button("saveDescriptors", _("CSV…"), tip, self._saveDescriptors)
         self.addRow(self._family, narrow(self._allSlices), narrow(self._save))
-        self._table = Table("descriptors", maxRows=8)
+        self._table = Table("descriptors", maxRows=6)
         self.on(self._table.widget, "cellClicked(int,int)", self._chooseRow)
         self._missing = textLabel("missingDescriptors")
         self._missing.styleSheet = WARNING_STYLE

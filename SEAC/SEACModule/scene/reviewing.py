@@ -16,6 +16,7 @@ from SEACLib.series import Series
 from SEACModule.scene.exam import Exam
 from SEACModule.scene.i18n import _
 from SEACModule.scene.outline import Outline, Request, digest
+from SEACModule.scene.sources import addSequence
 from SEACModule.scene.status import Question
 from SEACModule.scene.tasks import Task
 
@@ -29,7 +30,7 @@ class Case:
 
     Attributes:
         row: Its cells of ``results.csv``.
-        problem: Why the batch failed on it, or why it cannot be shown: then it has no ``series``.
+        problem: The batch's error or doubts, or why the case cannot be shown: then it has no ``series``.
         automatic: What the batch outlined, and ``saved`` the same or else an earlier correction.
     """
 
@@ -148,7 +149,9 @@ class Reviewing:
         self.case, self.note = case, case.row.get("review_note") or ""
         if not case.series:
             return
-        self._exam = exam = workspace.add(case.series, _("Case in review"))
+        sequence = addSequence(workspace.scene, case.series, name := _("Case in review"))
+        sequence.SetName(name)  # without the number that would count the cases seen
+        self._exam = exam = workspace.open([sequence], case.series)
         lesion = exam.addLesion()
         lesion.resume([outline for outline in (case.automatic, case.saved) if outline] or [lesion.outline])
         if case.reference and not case.reference.box.is_empty:
@@ -237,4 +240,5 @@ def _readCase(review: Review, name: str) -> Case:
     saved = automatic
     if region and review.verdict(name) is Verdict.CORRECTED:
         saved = Outline(automatic.request if automatic else Request(), region)
-    return Case(name, row, row["error"] or "", series, automatic, saved, reference)
+    problem = " ".join(doubt.value for doubt in result.doubts) if result else row["error"]
+    return Case(name, row, problem, series, automatic, saved, reference)
