@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 from cohorts import edit_case, small_exam, write_cohort
@@ -68,9 +70,11 @@ def test_the_page_has_every_table_and_says_what_was_left_out(studied):
     assert "Doe_" not in page
 
 
-def test_a_second_run_keeps_the_trials(studied):
-    before = {path: path.stat().st_mtime_ns for path in (studied / "out" / "trials").iterdir()}
-    study(studied, "--label", "spiculated")
+def test_a_second_run_keeps_the_trials_and_no_table_that_it_did_not_make(studied, tmp_path):
+    shutil.copytree(studied, tmp_path, dirs_exist_ok=True)
+    before = {path: path.stat().st_mtime_ns for path in (tmp_path / "out" / "trials").iterdir()}
+    study(tmp_path)
+    assert not (tmp_path / "out" / "shape_svm.csv").exists()
     assert len(before) == 6
     assert before == {path: path.stat().st_mtime_ns for path in before}
 
