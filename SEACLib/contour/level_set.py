@@ -27,10 +27,9 @@ class Weights:
     zeta: float
     balloon: float = 0.0
 
-    @property
-    def time_step(self) -> float:
+    def time_step(self, dimensions: int) -> float:
         """Short enough for the two smoothing terms to stay stable."""
-        return 1 / max(5 * self.zeta + self.beta, 2)
+        return 1 / max(2.5 * dimensions * self.zeta + self.beta, 2)
 
 
 def energy(phi: Floats, log_ratio: Floats, g: Floats, weights: Weights) -> float:
@@ -46,7 +45,7 @@ def descend(phi: Floats, log_ratio: Floats, g: Floats, weights: Weights, steps: 
     """φ after some steps of Eq. 14 with the region statistics fixed."""
     inside = phi > 0
     band = ndimage.maximum_filter(inside, 2 * BAND + 1) & ~ndimage.minimum_filter(inside, 2 * BAND + 1)
-    pace = band * np.float32(weights.time_step)
+    pace = band * np.float32(weights.time_step(phi.ndim))
     pressure = weights.alpha * log_ratio + weights.beta * weights.balloon * g
     for _ in range(steps):
         slopes = _gradient(phi)

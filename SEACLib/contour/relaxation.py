@@ -3,6 +3,9 @@
 With the region statistics fixed, Eq. 13 is ``−α ∫ u ℓ + β ∫ g |∇u|`` for the indicator u of the inside and the log
 ratio ℓ. Letting u take any value in 0..1 makes that convex, and thresholding its minimiser minimises the original. No
 level set has to be kept regular, so there is no ζ.
+
+|∇u| at a voxel is the length of the vector of falls towards its neighbours. Unlike forward differences, that has no
+favourite direction, so a flipped image gives the flipped outline.
 """
 
 from collections.abc import Iterator
@@ -25,9 +28,9 @@ def minimise(gain: Floats, cost: Floats, inside: Mask, allowed: Mask, sampling: 
     """
     lower, upper = inside.astype(np.float32), (allowed | inside).astype(np.float32)
     axes = [_Axis(gain.shape, axis, step) for axis, step in enumerate(sampling) if gain.shape[axis] > 1]
-    stiffness = float(np.sqrt(sum(4 / axis.step**2 for axis in axes))) or 1.0
+    stiffness = float(np.sqrt(sum(8 / axis.step**2 for axis in axes))) or 1.0
     # The primal step moves u by about a half; the dual one is the longest that converges with it.
-    primal = 0.5 / float(np.abs(gain).mean() + stiffness * cost.mean() / 6)
+    primal = 0.5 / float(np.abs(gain).mean() + stiffness * cost.mean() / 8)
     dual = 1 / (primal * stiffness**2)
 
     u, ahead = lower.copy(), lower.copy()
@@ -35,11 +38,11 @@ def minimise(gain: Floats, cost: Floats, inside: Mask, allowed: Mask, sampling: 
         before = u.copy()
         for _ in range(STEPS_PER_STATE):
             for axis in axes:
-                axis.add_slope(ahead, dual)
+                axis.add_falls(ahead, dual)
             _confine(axes, cost)
             moved = gain.copy()
             for axis in axes:
-                axis.add_divergence(moved)
+                axis.add_inflow(moved)
             moved *= primal
             moved += u
             np.minimum(np.maximum(moved, lower, out=moved), upper, out=moved)
@@ -51,31 +54,38 @@ def minimise(gain: Floats, cost: Floats, inside: Mask, allowed: Mask, sampling: 
 
 
 class _Axis:
-    """The flow across the faces between neighbours along one axis. Flat arrays keep every operation contiguous."""
+    """The flows out of each voxel towards its two neighbours along one axis. Flat arrays keep all work contiguous."""
 
     def __init__(self, shape: tuple[int, ...], axis: int, step: float) -> None:
         self.step = step
-        self.flow = np.zeros(shape, np.float32)
-        self._stride = int(np.prod(shape[axis + 1 :]))
-        self._last = np.moveaxis(self.flow, axis, 0)[-1]
+        self.flows = np.zeros((2, *shape), np.float32)
+        stride = int(np.prod(shape[axis + 1 :]))
+        self._lower, self._upper = slice(None, -stride), slice(stride, None)
+        self._up, self._down = self.flows[0].ravel()[self._lower], self.flows[1].ravel()[self._upper]
+        self._dead_ends = self.flows[0].swapaxes(0, axis)[-1], self.flows[1].swapaxes(0, axis)[0]
 
-    def add_slope(self, u: Floats, weight: float) -> None:
-        slope = u.ravel()[self._stride :] - u.ravel()[: -self._stride]
-        slope *= weight / self.step
-        self.flow.ravel()[: -self._stride] += slope
-        self._last[...] = 0
+    def add_falls(self, u: Floats, weight: float) -> None:
+        fall = u.ravel()[self._lower] - u.ravel()[self._upper]
+        fall *= weight / self.step
+        self._up += fall
+        self._down -= fall
+        for end in self._dead_ends:
+            end[...] = 0
+        np.maximum(self.flows, np.float32(0), out=self.flows)
 
-    def add_divergence(self, total: Floats) -> None:
-        flow = self.flow.ravel() * (1 / self.step)
-        total.ravel()[:] += flow
-        total.ravel()[self._stride :] -= flow[: -self._stride]
+    def add_inflow(self, total: Floats) -> None:
+        net = self._up - self._down
+        net *= 1 / self.step
+        total.ravel()[self._lower] -= net
+        total.ravel()[self._upper] += net
 
 
 def _confine(axes: list[_Axis], cost: Floats) -> None:
-    """Shorten every flow vector that is longer than the cost of a boundary there."""
+    """Shorten the flows out of every voxel to the cost of a boundary there."""
     length = np.zeros_like(cost)
     for axis in axes:
-        length += axis.flow * axis.flow
+        for flow in axis.flows:
+            length += flow * flow
     shrink = np.divide(cost, np.maximum(np.sqrt(length, out=length), cost, out=length), out=length)
     for axis in axes:
-        axis.flow *= shrink
+        axis.flows *= shrink

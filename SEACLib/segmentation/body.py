@@ -9,13 +9,13 @@ import numpy as np
 from SEACLib.geometry import Box, Floats
 from SEACLib.region import Region
 from SEACLib.segmentation.candidates import Candidate
-from SEACLib.segmentation.morphology import depth, distance_from, filled, piece_at
+from SEACLib.segmentation.morphology import depth, distance_from, filled
 from SEACLib.segmentation.window import Window
 
 OPENING = 0.9
 """The body is what a ball of this share of the greatest depth can reach, …"""
 BRIGHT = 0.85
-"""… and whatever joins that and has this share of the level, even when blurred."""
+"""… and whatever has this share of the level even when blurred, so that no solid lobe is cut."""
 MARGIN_MM = 12.0
 """The outline stays within this distance of the body."""
 
@@ -41,7 +41,7 @@ class Body:
         radius = OPENING * depths.max()
         opened = distance_from(depths > radius, window.sampling) <= radius
         bright = rough & (candidate.uptake[tight.slices] >= BRIGHT * candidate.level)
-        body = Region(window.grid, tight, piece_at(opened | bright, opened))
+        body = Region(window.grid, tight, opened | bright)
 
         margin = np.ceil(MARGIN_MM / np.array(window.grid.spacing)) * window.deep[::-1]
         box = body.trimmed().box.grown(margin)

@@ -21,11 +21,11 @@ LEVEL_PERCENTILE = 70.0
 BAND_MM = (1.5, 9.5)
 """The background's level is the median at these distances from the body."""
 
-THRESHOLD = 0.44
+THRESHOLD = 0.45
 """The odds are even at this share of the way from the background's level to the lesion's, …"""
-VIGOUR_SHIFT = 0.12
+VIGOUR_SHIFT = 0.14
 """… less this much in a lesion that enhances twice as strongly as most, whose fainter margin is still abnormal, …"""
-SIZE_SHIFT = 0.12
+SIZE_SHIFT = 0.15
 """… and up to this much less in a thin one, more of whose voxels are partly background."""
 THICK_MM = 8.0
 """A body of this depth is not thin."""
@@ -36,6 +36,8 @@ REACH_MM = 11.5
 """At this distance from the body, tissue is taken for background however it enhances. Thin tissue reaches less far."""
 SOLID_SHARE_2D, SOLID_SHARE_3D = 0.35, 0.53
 """Tissue is thin if it keeps less than this share of the lesion's contrast under 2 mm of blur."""
+SURE_SHARE = 0.8
+"""With this share of the lesion's contrast, tissue of the body is lesion whatever the weights."""
 CLEFT_MM = 2.5
 """At this depth in the body, tissue is taken for lesion however it enhances."""
 
@@ -49,7 +51,7 @@ class Evidence:
         odds: The bounded log ratio of the two regions in that space, plus a prior on the distance from the body.
         distance: Millimetres from the body, negative inside it.
         body: The enhancing part of the body.
-        core: What is lesion for sure: the deep part of the body, and the part at the lesion's level or above.
+        core: What is lesion for sure: the deep part of the body, and the part near the lesion's level.
     """
 
     channels: Floats
@@ -76,7 +78,7 @@ def weigh(signal: Signal, body: Body, window: Window, settings: Settings) -> Evi
 
     channels = _embedded(signal.curves(images, level), inside, around, settings)
     odds = np.minimum(_log_ratio(channels, share, threshold), MOST_ODDS) - _remoteness(window, share, distance)
-    return Evidence(channels, odds, distance, inside, inside & (uptake >= level) | (distance < -CLEFT_MM))
+    return Evidence(channels, odds, distance, inside, inside & (share >= SURE_SHARE) | (distance < -CLEFT_MM))
 
 
 def _embedded(curves: Floats, inside: Mask, around: Mask, settings: Settings) -> Floats:

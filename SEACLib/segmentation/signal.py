@@ -20,10 +20,13 @@ PLATEAU = 1.1
 KINETIC_GAP = 0.3
 """Washout tells two tissues apart if these ratios differ by this much."""
 LEAST_SIGNAL_TO_NOISE = 1.5
+"""Enhancement counts from this many times one voxel's noise."""
 USUAL_ENHANCEMENT = 1.3
 """What a typical cancer gains, as a share of its signal before contrast."""
 CAP = 1.2
 """No curve is embedded higher than this many times the lesion's, so that a vessel does not set the scale."""
+ALIKE = 1 / 6
+"""Contrasts have half the uptake at this share of the distance from the click's values to a typical voxel's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,25 +103,32 @@ class Enhancement:
 
 @dataclass(frozen=True, eq=False)
 class Likeness:
-    """Contrasts such as T2 and ADC, read as differences from the click in units of each contrast's own spread."""
+    """Contrasts such as T2 and ADC, read as differences from the click in units of each contrast's own spread.
+
+    Attributes:
+        away: The direction from typical values to the click's. To lie farther that way is no difference.
+    """
 
     exam: PreparedSeries
     centre: Floats
     spread: Floats
+    away: Floats
 
     @classmethod
     def near(cls, exam: PreparedSeries, curves: Floats, at_click: Floats) -> Likeness:
         """``curves`` (contrast, voxel) lie around the click. A typical one of them is at distance 1."""
-        spread = curves.std(axis=1) + np.finfo(np.float32).tiny
+        spread = np.where(np.ptp(curves, axis=1) > 0, curves.std(axis=1), np.inf)
         typical = np.median(np.linalg.norm((curves.T - at_click) / spread, axis=1))
-        return cls(exam, at_click, spread * (typical or 1))
+        away = (at_click - np.median(curves, axis=1)) / spread
+        return cls(exam, at_click, spread * (typical or 1), away / (np.linalg.norm(away) or 1))
 
     def read(self, window: Window, sigma_mm: float) -> Floats:
         """The differences, and last the uptake: 1 at the click's values, falling with the distance from them."""
 
         def images(box: Box) -> Floats:
             differences = ((self.exam.curves(box).T - self.centre) / self.spread).T
-            return np.concatenate([differences, [1 / (1 + 4 * np.square(differences).sum(axis=0))]])
+            differences -= np.multiply.outer(self.away, np.maximum(np.tensordot(self.away, differences, 1), 0))
+            return np.concatenate([differences, [1 / (1 + np.square(differences / ALIKE).sum(axis=0))]])
 
         return window.read(images, sigma_mm)
 

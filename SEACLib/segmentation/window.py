@@ -102,7 +102,7 @@ class Window:
 
     def read(self, images: Callable[[Box], Floats], sigma_mm: float) -> Floats:
         """Sample the images (n, k, j, i) that a function gives for any box, smoothed by a Gaussian."""
-        box = self.exam.around(self.box, 2 * sigma_mm) & self.bounds
+        box = self.exam.around(self.box, 3 * sigma_mm) & self.bounds
         sigmas = np.maximum(sigma_mm / np.array(self.exam.sampling), (self.stride - 1) / 2)
         voxels = (np.arange(cut.start, cut.stop) for cut in box.slices)
         along_k, *in_plane = map(_gaussian_weights, self._lines(), voxels, sigmas)

@@ -46,8 +46,10 @@ def grow_from_seeds(series: Series, click: Index) -> Mask:
 
 
 def ftv_rule(series: Series, click: Index) -> Mask:
-    """Enhancement of 70 % or more."""
-    return _piece(series, _subtraction(series) >= 0.7 * np.maximum(_smooth(series, series.phases[0]), 1), click)
+    """Enhancement of 70 % or more, where the signal before contrast is at least 60 % of the click's."""
+    before = _smooth(series, series.phases[0])
+    tissue = before >= 0.6 * before[_ball(series, click, 3)].mean()
+    return _piece(series, (_subtraction(series) >= 0.7 * before) & tissue, click)
 
 
 def otsu(series: Series, click: Index) -> Mask:

@@ -1,0 +1,119 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from SEACLib import Grid, Series, Settings, segment
+from SEACLib.evaluation import dice
+from SEACLib.lesion import Doubt
+from SEACLib.phantom import LesionSpec, make_exam
+from SEACLib.settings import REPRESENTATIONS
+
+CASES = {
+    "lobulated": ({"shape": "lobulated"}, {}),
+    "spiculated": ({"shape": "spiculated"}, {}),
+    "rim, clicked in its dead centre": ({"shape": "rim"}, {}),
+    "touching a vessel": ({"touching": "vessel"}, {}),
+    "touching the skin": ({"touching": "skin"}, {}),
+    "touching the chest wall": ({"touching": "chest_wall"}, {}),
+    "persistent": ({"kinetics": "persistent"}, {}),
+    "told from the background by washout alone": ({}, {"background": 1.4, "density": 0.8}),
+    "no fat suppression": ({}, {"fat_suppression": False}),
+    "3 mm slices": ({}, {"spacing": (0.7, 0.7, 3)}),
+    "2 phases": ({}, {"phases": 2}),
+    "60 phases": ({}, {"phases": 60}),
+}
+
+
+def dice_of(exam, click=None, **settings):
+    return dice(segment(exam.series, [click or exam.click], settings=Settings(**settings)), exam.truth)
+
+
+def voxels_of(mask):
+    return [tuple(voxel) for voxel in np.argwhere(mask)[:, ::-1]]
+
+
+@pytest.mark.parametrize("diameter", [10, 22])
+@pytest.mark.parametrize("case", CASES)
+def test_a_mass_is_outlined(case, diameter):
+    lesion, exam = CASES[case]
+    assert dice_of(make_exam(LesionSpec(diameter_mm=diameter, **lesion), seed=diameter, **exam)) >= 0.85
+
+
+@pytest.mark.parametrize("diameter", [12, 25, 60])
+def test_a_rim_gives_the_same_mass_clicked_on_it_or_in_its_centre(diameter):
+    exam = make_exam(LesionSpec("rim", diameter), surround_mm=10)
+    early = ndimage.gaussian_filter(exam.series.phases[1] - exam.series.phases[0].astype(float), 1)
+    on_rim = voxels_of(early == early[exam.truth.mask].max())[0]
+    assert min(dice_of(exam), dice_of(exam, on_rim)) >= 0.85
+
+
+@pytest.mark.parametrize(("diameter", "least_dice"), [(5, 0.7), (90, 0.95)])
+def test_a_focus_and_a_large_tumour_are_found_whole(diameter, least_dice):
+    exam = make_exam(LesionSpec(diameter_mm=diameter), surround_mm=10)
+    lesion = segment(exam.series, [exam.click])
+    assert (lesion & exam.truth).voxel_count >= 0.9 * exam.truth.voxel_count
+    assert dice(lesion, exam.truth) >= least_dice
+
+
+def test_non_mass_enhancement_is_outlined_with_its_clumps():
+    assert dice_of(make_exam(LesionSpec("non_mass", 30))) >= 0.8
+
+
+def test_a_click_at_the_edge_gives_the_same_lesion_as_one_in_the_middle():
+    exam = make_exam(LesionSpec("lobulated", 24))
+    middle = segment(exam.series, [exam.click])
+    edge = voxels_of(exam.truth.mask & ~ndimage.binary_erosion(exam.truth.mask))
+    for click in edge[:: len(edge) // 6]:
+        lesion = segment(exam.series, [click])
+        assert click in lesion
+        assert dice(lesion, middle) > 0.97
+
+
+def test_twenty_random_seeds_agree():
+    exam = make_exam(LesionSpec("spiculated"))
+    seeds = np.random.default_rng(0).choice(voxels_of(exam.truth.mask), 20)
+    assert np.std([dice_of(exam, tuple(seed)) for seed in seeds]) < 0.02
+
+
+@pytest.mark.parametrize("representation", REPRESENTATIONS)
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_each_representation_outlines_a_plain_mass_in_either_preset(preset, representation):
+    exam = make_exam(LesionSpec(heterogeneity=0.05, texture=(0.03, 0.03)))
+    lesion = segment(exam.series, [exam.click], settings=Settings.from_preset(preset, representation=representation))
+    assert dice(lesion, exam.truth) > 0.85
+
+
+def test_contrasts_are_outlined_without_any_enhancement_whatever_their_units():
+    random, ball = np.random.default_rng(0), np.linalg.norm(np.indices((40, 40, 40)).T - 20, axis=-1) < 8
+    darker = [
+        scale * (1 - drop * ball + random.normal(0, 0.05, ball.shape)) for scale, drop in ((500, 0.3), (1e-3, 0.5))
+    ]
+    lesion = segment(Series(darker, Grid((40, 40, 40)), dynamic=False), [(20, 20, 20)])
+    assert (lesion.mask != ball).sum() < 0.25 * ball.sum()
+
+
+def test_a_clear_mass_raises_no_doubt():
+    exam = make_exam()
+    assert segment(exam.series, [exam.click]).doubts == ()
+
+
+def test_a_lesion_wider_than_the_largest_window_says_so():
+    exam = make_exam(LesionSpec(diameter_mm=40), surround_mm=8)
+    assert Doubt.LARGEST_WINDOW in segment(exam.series, [exam.click], settings=Settings(max_window_mm=30)).doubts
+
+
+def test_a_lesion_that_fades_out_has_a_weak_boundary():
+    glow = np.exp(-np.square(np.indices((1, 120, 120)).T - (0, 60, 60)).sum(axis=-1).T / 2 / 14**2)
+    series = Series([np.ones_like(glow), 1 + 2 * glow], Grid((120, 120, 1)))
+    assert Doubt.WEAK_BOUNDARY in segment(series, [(60, 60, 0)]).doubts
+
+
+def test_motion_is_reported_unless_it_is_corrected():
+    exam, settings = make_exam(motion_mm=4), Settings()
+    assert Doubt.MOTION in segment(exam.series, [exam.click], settings=settings).doubts
+    assert (
+        Doubt.MOTION
+        not in segment(exam.series, [exam.click], settings=replace(settings, motion_correction=True)).doubts
+    )
