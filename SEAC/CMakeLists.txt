@@ -30,6 +30,7 @@ slicerMacroBuildScriptedModule(
     SEACModule/paths.py
     SEACModule/scene/__init__.py
     SEACModule/scene/cameras.py
+    SEACModule/scene/case.py
     SEACModule/scene/clicking.py
     SEACModule/scene/comparing.py
     SEACModule/scene/editing.py

@@ -8,6 +8,7 @@ from inspect import Parameter, Signature
 
 import desktop
 import pytest
+from models import write_model
 
 
 @pytest.fixture(scope="session")
@@ -20,6 +21,11 @@ def needs_desktop():
 def in_slicer(needs_desktop):
     with desktop.application() as call:
         yield call
+
+
+@pytest.fixture
+def model_file(tmp_path):
+    return write_model(tmp_path, "all")
 
 
 def pytest_pycollect_makemodule(module_path, parent):

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from cohorts import results, small_exam
 from scenes import EXAM, click, eraseSlice, maskOf
+from SEACModule.scene.segments import Segment
 
-from SEACLib import SEACError
+from SEACLib import Region, SEACError
 from SEACLib.io import read_region
 
 
@@ -83,6 +84,16 @@ def test_a_review_resumes_and_undo_leads_from_a_correction_back_to_the_original(
     do(workspace, workspace.lesion.undo)
     do(workspace, reviewing.accept)
     assert results(batch_folder)["c0"]["review"] == "accepted"
+
+
+def test_a_segment_added_by_hand_is_part_of_the_correction(workspace, reviewing, batch_folder):
+    do(workspace, reviewing.go, "c0")
+    corner = np.zeros_like(mask := shown(workspace))
+    corner[:2, :2, :2] = True
+    added = Segment.ensure(workspace.lesion.segment.node, "Focus", (1, 0, 0))
+    do(workspace, added.write, Region.from_mask(corner, workspace.exam.series.grid), workspace.exam.space)
+    do(workspace, reviewing.accept)
+    assert np.array_equal(stored(batch_folder, 0, "corrected.seg.nrrd"), mask | corner)
 
 
 def test_leaving_a_changed_case_asks_first(workspace, reviewing):

@@ -14,8 +14,7 @@ from SEACLib.io.tables import read_table
 
 @pytest.fixture
 def texture(workspace, lesion):
-    workspace.texture.isWatched = True
-    workspace.wake()
+    workspace.texture.watch(True)
     workspace.settle()
     return workspace.texture
 
@@ -65,7 +64,7 @@ def test_the_map_covers_the_largest_slice_and_follows_the_lesion_after_reopening
         return {(i, j, k) for j, i in np.argwhere(region.mask[k])}
 
     texture.showMap(True)
-    texture.isWatched = False
+    texture.watch(False)
     workspace.settle()
     assert coloured() == largestSlice(lesion.region)
     reopen(workspace, tmp_path / "scene.mrb")
@@ -74,8 +73,7 @@ def test_the_map_covers_the_largest_slice_and_follows_the_lesion_after_reopening
     workspace.settle()
     assert layersOf(workspace.scene) == ("Exam", None)
     click(workspace, EXAM.clicks[1])
-    texture.isWatched = True
-    workspace.wake()
+    texture.watch(True)
     workspace.settle()
     assert coloured() == largestSlice(other.region)
 

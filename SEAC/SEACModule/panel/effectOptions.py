@@ -7,7 +7,6 @@ from typing import Any
 
 import qt
 import vtk
-from slicer.i18n import tr as _
 
 from SEACModule.panel.section import Section, named, setText, textLabel
 from SEACModule.panel.settings import WeightRows
@@ -55,6 +54,8 @@ class EffectOptions(Section):
         return True
 
     def refresh(self) -> None:
+        if not self._effect.parameterSetNode():
+            return
         with self.workspace.status.catching():
             self._editing.follow()
         super().refresh()

@@ -45,9 +45,6 @@ class ReviewBar(Section):
             ),
         )
         self._navigation = self.addRow(self._cases, *map(narrow, steps))
-        self._problem = textLabel("caseProblem")
-        self._problem.styleSheet = WARNING_STYLE
-        self.form.addRow(self._problem)
         self._note = named(qt.QLineEdit(), "note", _("Is saved with the verdict."))
         self._note.placeholderText = _("Note")
         self.on(self._note, "textEdited(QString)", lambda text: setattr(reviewing, "note", text))
@@ -57,6 +54,9 @@ class ReviewBar(Section):
         tip = _("Leave this case's measures out of the results, and go on.")
         self._reject = self.button("rejectCase", _("Reject"), tip, reviewing.reject)
         self.addRow(self._note, narrow(self._accept), narrow(self._reject))
+        self._problem = textLabel("caseProblem")
+        self._problem.styleSheet = WARNING_STYLE
+        self.form.addRow(self._problem)  # last, so that the buttons stay under the mouse from case to case
         self.widget.hide()
 
     def update(self) -> None:

@@ -24,7 +24,7 @@ _POWERS = ("1", "t", "t²", "t³")
 class TextureSection(Section):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, step("textureSection", _("Texture")))
-        self.on(self.widget, "toggled(bool)", lambda isOpen: setattr(workspace.texture, "isWatched", isOpen))
+        self.on(self.widget, "toggled(bool)", workspace.texture.watch)
         self._addOperatorRows()
         self._addDescriptorRows()
         self._addModelRows()
@@ -69,7 +69,7 @@ class TextureSection(Section):
         self.form.addRow(self._missing)
 
     def _addModelRows(self) -> None:
-        tip = _("Score the lesion with the model.json that 'seac classify' wrote. SEAC comes with none.")
+        tip = _("Score the lesion with the model.json that 'seac classify' wrote. Press again to put it away.")
         self._model = self.toggle("model", _("Model…"), tip, self._chooseModel)
         self._score, self._provenance = textLabel("score"), textLabel("provenance")
         self._score.styleSheet = "font-weight: bold"
@@ -77,6 +77,7 @@ class TextureSection(Section):
         self.form.addRow(self._provenance)
 
     def update(self) -> None:
+        self.workspace.texture.watch(not self.widget.collapsed)
         if self.widget.collapsed:
             return
         texture, descriptors = self.workspace.texture, self.workspace.texture.descriptors

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from operator import or_
 from pathlib import Path
@@ -12,35 +12,17 @@ from typing import TYPE_CHECKING, Any
 from SEACLib.cohort import Review, Verdict
 from SEACLib.errors import SEACError
 from SEACLib.region import Region
-from SEACLib.series import Series
+from SEACModule.scene.case import Case, readCase
 from SEACModule.scene.exam import Exam
 from SEACModule.scene.i18n import _
 from SEACModule.scene.outline import Outline, Request, digest
+from SEACModule.scene.segments import Segment
 from SEACModule.scene.sources import addSequence
 from SEACModule.scene.status import Question
 from SEACModule.scene.tasks import Task
 
 if TYPE_CHECKING:
     from SEACModule.scene.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Case:
-    """A case as the batch's folder has it.
-
-    Attributes:
-        row: Its cells of ``results.csv``.
-        problem: The batch's error or doubts, or why the case cannot be shown: then it has no ``series``.
-        automatic: What the batch outlined, and ``saved`` the same or else an earlier correction.
-    """
-
-    name: str
-    row: dict[str, Any]
-    problem: str
-    series: Series | None = None
-    automatic: Outline | None = None
-    saved: Outline | None = None
-    reference: Region | None = None
 
 
 class Reviewing:
@@ -126,9 +108,13 @@ class Reviewing:
         self._decide(partial(review.reject, case.name))
 
     def sync(self) -> None:
-        """A case whose exam was deleted, or whose scene was closed, must be opened again."""
-        if self._exam and self._exam not in self._workspace.exams:
+        """Forget a case whose exam is gone. A segment that is added beside its lesions becomes one, to be saved."""
+        if (exam := self._exam) and exam not in self._workspace.exams:
             self.case, self._exam, self.note = None, None, ""
+        elif exam and (node := exam.record.part("lesions")):
+            for segment in Segment.allOf(node):
+                if segment not in [lesion.segment for lesion in exam.lesions]:
+                    exam.addLesion(segment)
 
     def _begin(self, batch: tuple[Review, dict[str, Verdict | None]]) -> None:
         self._clear()
@@ -141,12 +127,12 @@ class Reviewing:
 
     def _load(self, name: str) -> None:
         assert self._review
-        self._bring(_("Reading the case"), partial(_readCase, self._review, name), self._show)
+        self._bring(_("Reading the case"), partial(readCase, self._review, name), self._show)
 
     def _show(self, case: Case) -> None:
         workspace = self._workspace
         self._clear()
-        self.case, self.note = case, case.row.get("review_note") or ""
+        self.case, self.note = case, case.note
         if not case.series:
             return
         sequence = addSequence(workspace.scene, case.series, name := _("Case in review"))
@@ -157,26 +143,27 @@ class Reviewing:
         if case.reference and not case.reference.box.is_empty:
             reference = workspace.comparing.addContour(exam, case.reference, _("Reference"))
             workspace.comparing.choose(lesion, reference, True)
-        workspace.views.lookAtLesion()
+        if lesion.region:
+            workspace.views.zoomTo(lesion.region, lesion.anchor)
 
     def _decide(self, save: Callable[[str], None]) -> None:
         """Save a verdict, and go on to the next case without one."""
         (review, case), note, outline = self._open, self.note, self.outline
 
-        def work() -> tuple[dict[str, Any], Verdict | None, str | None]:
+        def work() -> tuple[Verdict | None, str | None]:
             save(note)
-            return review.row(case.name), review.verdict(case.name), review.next_open(after=case.name)
+            return review.verdict(case.name), review.next_open(after=case.name)
 
-        def finish(result: tuple[dict[str, Any], Verdict | None, str | None]) -> None:
-            row, self.verdicts[case.name], following = result
+        def finish(result: tuple[Verdict | None, str | None]) -> None:
+            self.verdicts[case.name], following = result
             if self.case is case:
-                self.case = replace(case, row=row, saved=Outline(Request(), outline) if outline else None)
+                self.case = replace(case, note=note, saved=Outline(Request(), outline) if outline else None)
             if following:
                 self.go(following)
             else:
                 self._workspace.status.tell(_("Every case has a verdict. They are in results.csv."))
 
-        self._start(_("Saving the verdict"), work, finish)
+        self._start("", work, finish)  # without a label it cannot be cancelled, which would not stop it
 
     def _leave(self, proceed: Callable[[], None]) -> None:
         """Ask first, if that would lose a correction or a note."""
@@ -187,7 +174,7 @@ class Reviewing:
             self._clear()
             proceed()
 
-        if case and (self._differsFrom(case.saved) or self.note != (case.row.get("review_note") or "")):
+        if case and (self._differsFrom(case.saved) or self.note != case.note):
             text = _("Your changes to {name} are not saved.").format(name=case.name)
             status.tell("", question=Question(text, {_("Stay"): partial(status.tell, ""), _("Discard them"): discard}))
         else:
@@ -221,24 +208,3 @@ def _readBatch(folder: Path, caseList: Path) -> tuple[Review, dict[str, Verdict 
     if not review.names:
         raise SEACError(_("The batch has not finished any case yet. Let it run first."))
     return review, {name: review.verdict(name) for name in review.names}
-
-
-def _readCase(review: Review, name: str) -> Case:
-    """A case that cannot be read is still a case, so that it can be rejected."""
-    row = review.row(name)
-    try:
-        series, result = review.series(name), review.result(name)
-        region, reference = review.outline(name, series.grid), review.reference(name, series.grid)
-        original = review.automatic_outline(name, series.grid)
-    except (SEACError, OSError) as error:
-        return Case(name, row, str(error))
-    automatic = None
-    if result and original:
-        clicks = result.clicks
-        request = Request(clicks.include, clicks.exclude, clicks.limit, result.settings)
-        automatic = Outline(request, original, digest(original), result.doubts)
-    saved = automatic
-    if region and review.verdict(name) is Verdict.CORRECTED:
-        saved = Outline(automatic.request if automatic else Request(), region)
-    problem = " ".join(doubt.value for doubt in result.doubts) if result else row["error"]
-    return Case(name, row, problem, series, automatic, saved, reference)

@@ -12,6 +12,7 @@ from SEACLib.features import OPERATORS, Descriptors, OperatorMap, describe, oper
 from SEACLib.features.neighbourhood import NoTextureError
 from SEACLib.region import Region
 from SEACLib.series import Series
+from SEACModule.scene.cameras import middleOf
 from SEACModule.scene.exam import Exam
 from SEACModule.scene.i18n import _
 from SEACModule.scene.plots import Line, drawPlot, showPlot
@@ -31,7 +32,6 @@ class Texture:
     """Follows the segment, but only while something shows the result, as texture costs more than an outline.
 
     Attributes:
-        isWatched: Whether a panel shows the `descriptors`.
         model: Serves every exam until Slicer quits. No scene stores it.
     """
 
@@ -39,7 +39,7 @@ class Texture:
         self._workspace = workspace
         self.descriptors: Derived[Descriptors] = Derived(workspace.tasks, _describe)
         self.mapped: Derived[OperatorMap | None] = Derived(workspace.tasks, _map, self._draw)
-        self.isWatched = False
+        self._isWatched = False
         self.model: Model | None = None
         self.modelName = ""
 
@@ -53,6 +53,12 @@ class Texture:
         """Whether all slices are described, and not the largest alone. A model needs them as it was trained."""
         exam = self._workspace.exam
         return self.model.all_slices if self.model else bool(exam and exam.record.get("allSlices"))
+
+    def watch(self, isWatched: bool) -> None:
+        """Say whether a panel shows the `descriptors`."""
+        if isWatched != self._isWatched:
+            self._isWatched = isWatched
+            self._workspace.wake()
 
     def choose(self, operator: str) -> None:
         self._exam.record.set("operator", operator)
@@ -75,21 +81,19 @@ class Texture:
             showPlot(chart)
 
     def showMap(self, isShown: bool) -> None:
-        """Lay the map over the exam, and go to the slice where it is largest."""
+        """Lay the map over the exam, and go to the lesion's largest slice."""
         self._draw()
         self._workspace.views.show(MAP if isShown else "exam")
-        if isShown and (mapped := self.mapped.value):
-            k = int(mapped.inside.sum(axis=(1, 2)).argmax())
-            j, i = np.argwhere(mapped.inside[k]).mean(axis=0)
-            self._workspace.views.lookAt(self._exam.series.grid.voxel_at(mapped.grid.to_lps((i, j, k))))
+        if isShown and (lesion := self._workspace.lesion) and (region := lesion.region):
+            self._workspace.views.zoomTo(region, (*middleOf(region.box)[:2], region.largest_slice()))
 
     def sync(self) -> None:
         workspace, lesion = self._workspace, self._workspace.lesion
         if workspace.isHeld:
             return
         inputs = (lesion.exam.series, lesion.region, self.allSlices) if lesion and lesion.region else ()
-        self.descriptors.update(*inputs if self.isWatched else ())
-        self.mapped.update(*(*inputs, self.operator) if inputs and (self.isWatched or self._isOnView) else ())
+        self.descriptors.update(*inputs if self._isWatched else ())
+        self.mapped.update(*(*inputs, self.operator) if inputs and (self._isWatched or self._isOnView) else ())
 
     @property
     def _isOnView(self) -> bool:

@@ -1,0 +1,49 @@
+import numpy as np
+import slicer
+from desktop_exams import shownMask
+from desktop_user import User
+
+from SEACLib.io import read_region
+from SEACLib.io.tables import read_table
+
+
+def openBatch(user, folder):
+    with user.answering(folder):
+        user.pick("open", "batch")
+
+
+def test_cases_are_rejected_corrected_and_accepted_over_two_sittings(user: User, batch_folder):
+    openBatch(user, batch_folder)
+    assert "outside the image" in user.find("caseProblem").text
+    user.press("note")
+    user.write("no lesion in it")
+    user.press("rejectCase")
+    user.pick("case", "c0")
+    assert user.find("acceptCase").text == "Accept"
+    i, j, k = user.workspace.lesion.anchor
+    user.type("E")
+    user.clickVoxel((i + 5, j, k))
+    mask, grid = shownMask(user), user.workspace.exam.series.grid
+    assert user.find("acceptCase").text == "Save correction"
+    user.press("nextCase")
+    assert not user.find("answers").visibleRegion().isEmpty()
+    user.clickItem("answers", "Stay")
+    user.press("acceptCase")
+    user.press("closeBatch")
+    assert not user.find("reviewBar").visible
+    assert not slicer.util.getNodesByClass("vtkMRMLVolumeNode")
+    openBatch(user, batch_folder)
+    assert (user.find("case").currentText, user.find("reviewBar").title) == ("c1", "Review: 2 of 3 cases decided")
+    user.press("editByHand")
+    user.press(slicer.util.findChild(slicer.util.getModuleWidget("SegmentEditor").editor, "Erase"))
+    user.clickVoxel(user.workspace.lesion.anchor)
+    slicer.util.selectModule("SEAC")
+    user.wait()
+    assert user.find("acceptCase").text == "Save correction"
+    user.type("Ctrl+Z")
+    user.press("acceptCase")
+    rows = read_table(batch_folder / "results.csv").rows
+    assert [row["review"] for row in rows] == ["corrected", "accepted", "rejected"]
+    assert rows[2]["review_note"] == "no lesion in it"
+    assert np.array_equal(read_region(batch_folder / "c0" / "corrected.seg.nrrd", grid).mask, mask)
+    user.press("closeBatch")

@@ -1,0 +1,42 @@
+import numpy as np
+import slicer
+from desktop_exams import layers, openTwoLesions, shownMask
+from desktop_user import User
+
+from SEACLib import Region, features
+from SEACLib.classification import load_model
+from SEACLib.io.tables import read_table
+
+
+def test_the_table_curve_map_and_score_are_those_of_the_outlined_lesion(user: User, tmp_path, model_file):
+    exam = openTwoLesions(user, tmp_path)
+    user.clickVoxel(exam.click)
+    region = Region.from_mask(shownMask(user), exam.series.grid)
+    values = features.describe(exam.series, region).values
+    user.reach("family")
+    user.wait()
+    assert user.rows("descriptors")["entropy"] == [f"{values[f'kinetic_haralick_entropy_c{n}']:.3g}" for n in range(4)]
+    user.clickCell("descriptors", 2, 0)
+    assert user.find("operator").currentText == "haralick_contrast_average"
+    user.pick("family", "at peak")
+    assert user.rows("descriptors")["sobel_x"] == [f"{values['peak_sobel_x']:.3g}"]
+    user.pick("operator", "grey_range_5")
+    user.press("textureMap")
+    assert layers() == ("Exam", "Texture map")
+    coloured = user.pixels()
+    user.press("textureMap")
+    field = slicer.app.layoutManager().sliceWidget("Red").mrmlSliceNode().GetFieldOfView()
+    colouredMm2 = (user.pixels() != coloured).any(axis=-1).mean() * field[0] * field[1]
+    assert np.isclose(colouredMm2, region.mask[region.largest_slice()].sum(), rtol=0.25)
+    user.press("textureCurve")
+    assert slicer.app.layoutManager().plotWidget(0).mrmlPlotViewNode().GetPlotChartNode().GetTitle() == "grey_range_5"
+    with user.answering(model_file):
+        user.press("model")
+    values = features.describe(exam.series, region, all_slices=True).values
+    assert user.find("score").text == f"Score {load_model(model_file).score(values):.2f} for sick = 1"
+    assert "Data: <b>Made-up</b> rows" in user.find("provenance").text
+    with user.answering(tmp_path / "descriptors.csv"):
+        user.press("saveDescriptors")
+    assert np.isclose(read_table(tmp_path / "descriptors.csv").rows[0].number("peak_sobel_x"), values["peak_sobel_x"])
+    user.press("model")
+    assert user.find("score").text == ""
