@@ -3,6 +3,7 @@
 from SEACLib.measurement.enhancement import CURVE_COLOURS, CurveType, early_phase, has_late_phase
 from SEACLib.measurement.kinetics import Curve, Kinetics, functional_tumour
 from SEACLib.measurement.maps import (
+    above_noise,
     curve_types,
     display_range,
     percent_enhancement,
@@ -23,6 +24,7 @@ __all__ = [
     "Kinetics",
     "Measurements",
     "Size",
+    "above_noise",
     "curve_types",
     "display_range",
     "early_phase",

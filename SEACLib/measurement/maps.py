@@ -9,15 +9,17 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from scipy import ndimage
 
 from SEACLib.errors import SEACError
-from SEACLib.geometry import Box, Floats
+from SEACLib.geometry import Box, Floats, Mask
 from SEACLib.measurement.enhancement import TimePoints, baseline, early_phase, has_late_phase
 from SEACLib.series import Series
 
 AIR_SHARE = 0.1
 """Early signal under this share of the exam's bright tissue is noise, whose ratios would fill a map with speckle."""
 SER_MIN_PERCENT = 30.0
+_MEDIAN_OF_HALF_NORMAL = 0.6745
 
 
 def subtraction(series: Series, box: Box | None = None, phase: int | None = None) -> Floats:
@@ -51,16 +53,27 @@ def curve_types(series: Series, box: Box | None = None) -> NDArray[np.uint8]:
     return _in_tissue(series, box, lambda points: points.curve_types, np.uint8)
 
 
-def display_range(image: NDArray) -> tuple[float, float]:
-    """The values to show as black and as white: 0, and all but the brightest thousandth of the positive ones."""
+def above_noise(series: Series) -> Mask:
+    """Where the subtraction, averaged over 3 × 3 pixels, is over twice its noise. Elsewhere ratios are speckle.
+
+    Contrast only brightens tissue, so the voxels of tissue that darken show the noise, that of motion included.
+    """
+    rise, early = subtraction(series), series.phases[early_phase(series)]
+    falls = -_sample(rise)[(_sample(rise) < 0) & (_sample(early) > _air_level(series))]
+    noise = np.median(falls) / _MEDIAN_OF_HALF_NORMAL if falls.size else 0
+    return np.array([ndimage.uniform_filter(plane, 3) > 2 * noise for plane in rise])
+
+
+def display_range(image: NDArray, percentile: float = 99.9) -> tuple[float, float]:
+    """The values to show as black and as white: 0, and a high percentile of the positive ones."""
     sample = _sample(image)
     positive = sample[sample > 0]
-    return 0.0, float(np.percentile(positive, 99.9)) if positive.size else 1.0
+    return 0.0, float(np.percentile(positive, percentile)) if positive.size else 1.0
 
 
 def _in_tissue(series: Series, box: Box | None, rule: Callable[[TimePoints], NDArray], dtype: DTypeLike) -> NDArray:
     """Apply a rule slice by slice, so that a whole exam takes no more memory than its map."""
-    air = AIR_SHARE * display_range(series.phases[early_phase(series)])[1]
+    air = _air_level(series)
     part = series.cropped(box or series.grid.box)
     image = np.zeros(part.grid.shape, dtype)
     for k, plane in enumerate(image):
@@ -68,6 +81,10 @@ def _in_tissue(series: Series, box: Box | None, rule: Callable[[TimePoints], NDA
         values = rule(points)
         np.copyto(plane, values, where=(points.early > air) & np.isfinite(values))
     return image
+
+
+def _air_level(series: Series) -> float:
+    return AIR_SHARE * display_range(series.phases[early_phase(series)])[1]
 
 
 def _sample(image: NDArray) -> NDArray:

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from known_shapes import block, painted
 
-from SEACLib import Box, Grid, Region, SEACError
+from SEACLib import Box, Grid, Region, SEACError, Series
 from SEACLib.measurement import (
     CurveType,
+    above_noise,
     curve_types,
     display_range,
     early_phase,
@@ -137,3 +138,13 @@ def test_voxels_outside_the_outline_do_not_count():
     shell = Region.from_mask(LESION.mask & ~CORE.mask, GRID)
     found = measure(painted(GRID, STILL, (shell, (100, 160, 200)), (CORE, (100, 900, 200))), shell).kinetics
     assert found.peak_enhancement_percent == pytest.approx(60)
+
+
+def test_a_faint_lesion_is_above_the_noise_and_the_speckle_of_dark_tissue_is_not():
+    grid = Grid((60, 60, 6))
+    lesion = block(grid, (20, 20, 0), (40, 40, 6))
+    phases = np.random.default_rng(0).normal(30, 5, (3, *grid.shape)) + np.multiply.outer((0, 25, 25), lesion.mask)
+    series, outside = Series(phases, grid), ~block(grid, (19, 19, 0), (41, 41, 6)).mask
+    assert (curve_types(series)[outside] > 0).mean() > 0.03
+    assert not above_noise(series)[outside].any()
+    assert above_noise(series)[:, 21:39, 21:39].all()
