@@ -8,7 +8,7 @@ import qt
 import slicer
 import vtk
 from desktop_exams import layers, openFiles, openTwoLesions, reopen, shownMask, twoLesions
-from desktop_user import User
+from desktop_user import LAPTOP, User
 from scipy.spatial.transform import Rotation
 from SEACModule.scene.volumes import fillImage, ijkToRas
 
@@ -40,7 +40,7 @@ def test_the_panel_fits_a_laptop_screen(user: User, tmp_path):
     for section in user.module.panel.sections:
         section.widget.collapsed = False
     user.wait()
-    assert (user.window.width, user.window.height) == (1366, 768)
+    assert (user.window.width, user.window.height) == LAPTOP
     assert sections.width < 480
     assert sections.horizontalScrollBar().maximum == 0
 

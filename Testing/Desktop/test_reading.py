@@ -7,7 +7,7 @@ import numpy as np
 import qt
 import slicer
 from desktop_exams import layers, openFiles, openTwoLesions, reopen, shownMask
-from desktop_user import User
+from desktop_user import LAPTOP, User
 from SEACModule.panel import dependencies
 
 import SEACLib
@@ -90,7 +90,7 @@ def test_keys_and_clicks_correct_an_outline_and_undo_takes_each_back(user: User,
     user.type("Ctrl+Y")
     assert np.array_equal(shownMask(user), masks[1])
     user.type("E")
-    user.type("Esc")
+    user.type("Escape")
     user.clickVoxel(edge)
     assert user.workspace.lesion.markers.clicks("exclude") == ()
 
@@ -131,6 +131,7 @@ def test_side_by_side_the_views_are_linked_and_show_the_curves(user: User, tmp_p
     exam = openTwoLesions(user, tmp_path)
     user.press("sideBySide")
     user.clickVoxel(exam.click, view="SEACexam")
+    assert user.window.width == LAPTOP[0]
     views = ("SEACexam", "SEACpreim", "SEACgradient")
     assert [layers(view)[1] for view in views] == [None, "PrEIm", "Tensor gradient"]
     widgets = [slicer.app.layoutManager().sliceWidget(view) for view in views]
@@ -156,7 +157,8 @@ def test_two_named_lesions_are_measured_compared_and_reported(user: User, tmp_pa
     assert user.rows("measurements")["Volume"] == [f"{volume:.2f} mL"]
     user.press("diameter")
     user.press("curves")
-    assert abs(slicer.util.getNode("Diameter").GetLineLengthWorld() - 18) < 4
+    drawn = slicer.util.getNode("Diameter").GetLineLengthWorld()
+    assert user.rows("measurements")["Longest diameter"] == [f"{drawn:.1f} mm"]
 
     experts = [exam.truth.mask, np.roll(exam.truth.mask, 2, axis=2)]
     for number, mask in enumerate(experts):

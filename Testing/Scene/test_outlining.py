@@ -73,7 +73,7 @@ def test_a_bad_first_click_is_explained_and_taken_back_and_the_next_is_awaited(w
     assert (workspace.scene.GetNumberOfNodes(), workspace.clicking.role) == (count, "include")
 
 
-@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (7.0, "enhanc")])
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "NaN"), (7.0, "constant")])
 def test_nan_or_constant_data_is_explained(workspace, value, cause):
     exam = workspace.add(replace(EXAM.series, phases=np.full((4, *EXAM.series.grid.shape), value, "f4")), "Bad")
     exam.addLesion()

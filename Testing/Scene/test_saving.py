@@ -1,5 +1,6 @@
 """Nothing is lost, and no error is logged, whatever happens to the scene."""
 
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -100,6 +101,18 @@ def startRun(workspace, lesion):
     lesion.settings = replace(lesion.settings, beta=6.4)
     lesion.sync(isCurrent=True, isHeld=False)
     assert lesion.isOutlining
+
+
+def test_the_voxels_of_closed_exams_do_not_pile_up(workspace):
+    phases = [phase.copy() for phase in EXAM.series.phases]
+    voxels = weakref.ref(phases[0])
+    workspace.add(replace(EXAM.series, phases=phases), "Exam").addLesion()
+    click(workspace, EXAM.click)
+    del phases
+    workspace.scene.Clear()
+    workspace.settle()
+    workspace.add(EXAM.series, "Next")  # VTK lets go of the arrays of deleted images when it is given another
+    assert voxels() is None
 
 
 def test_closing_the_scene_mid_run_leaves_it_empty(workspace, lesion):

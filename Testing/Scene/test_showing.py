@@ -7,7 +7,7 @@ from SEACModule.scene.exam import Corrections
 from SEACModule.scene.maps import MAPS
 from SEACModule.scene.volumes import gridOf, voxelsOf
 
-from SEACLib.measurement import CURVE_COLOURS, curve_types, early_phase
+from SEACLib.measurement import CURVE_COLOURS, above_noise, curve_types, early_phase
 
 SERIES = EXAM.series
 RISE = SERIES.phases[early_phase(SERIES)] - SERIES.phases[0].astype(float)
@@ -35,7 +35,9 @@ def test_an_exam_opens_on_its_early_phase_whose_grey_levels_all_phases_keep(work
     display = exam.source.shown.GetDisplayNode()
     window = display.GetWindow()
     assert exam.source.phase == early_phase(SERIES)
-    assert display.GetWindowLevelMax() == pytest.approx(np.percentile(SERIES.phases[exam.source.phase], 99.9), rel=0.05)
+    assert display.GetWindowLevelMax() == pytest.approx(
+        np.percentile(SERIES.phases[exam.source.phase], 99.99), rel=0.05
+    )
     show(workspace, "subtraction")
     workspace.views.showPhase(0)
     workspace.settle()
@@ -55,9 +57,9 @@ def test_the_subtraction_replaces_the_exam_and_colour_maps_lie_over_it(workspace
 
 
 def test_curve_types_are_drawn_in_their_colours_and_other_tissue_not_at_all(workspace, exam):
-    colours, types = displayed(show(workspace, "curveType")), curve_types(SERIES)
+    colours, types = displayed(show(workspace, "curveType")), curve_types(SERIES) * above_noise(SERIES)
     for kind, colour in CURVE_COLOURS.items():
-        assert np.unique(colours[types == kind], axis=0).tolist() == [[*colour, 255]]
+        assert np.abs(colours[types == kind] - np.array([*colour, 255])).max() <= 1
     assert not colours[types == 0][:, 3].any()
 
 

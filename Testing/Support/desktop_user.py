@@ -92,6 +92,7 @@ class User:
     def clickItem(self, name, words):
         """Click the start of a list's row, which is where its tick box is."""
         rows = self.reach(name)
+        self.idle(0.1)  # a list that has just appeared is yet to be laid out
         box = rows.visualItemRect(rows.findItems(words, qt.Qt.MatchContains)[0])
         self.drag(rows.viewport(), [(box.left() + 9, box.center().y())])
 

@@ -5,6 +5,7 @@ from functools import cache
 import qt
 import slicer
 
+from SEACModule.scene.layouts import TAG
 from SEACModule.scene.workspace import Workspace
 
 
@@ -25,5 +26,15 @@ def sharedWorkspace() -> Workspace:
 
     timer.connect("timeout()", tick)
     slicer.app.connect("aboutToQuit()", close)
+    if layouts := slicer.app.layoutManager():
+        layouts.connect("layoutChanged(int)", _letViewsShrink)
     workspace.wake()
     return workspace
+
+
+def _letViewsShrink(_layout: int) -> None:
+    """Three slice views in a row would otherwise push the window off a laptop's screen."""
+    layouts = slicer.app.layoutManager()
+    for name in layouts.sliceViewNames():
+        if name.startswith(TAG):
+            layouts.sliceWidget(name).minimumWidth = 200

@@ -22,7 +22,6 @@ class ExamSection(Section):
         super().__init__(workspace, step("examSection", _("Exam"), isOpen=True))
         self._exams = self.comboBox("exam", _("The exams in the scene. Each keeps its own lesions."), self._choose)
         self._exams.setSizePolicy(qt.QSizePolicy.Expanding, qt.QSizePolicy.Fixed)
-        self._exams.placeholderText = _("Open an exam")
         openings = {
             _("Folder (DICOM)…"): lambda: self._load(files.chooseFolder(_("Open an exam's folder"))),
             _("Files…"): lambda: self._load(files.chooseFiles(_("Open a 4D file, or a file per phase"), several=True)),
@@ -41,7 +40,6 @@ class ExamSection(Section):
     def update(self) -> None:
         sources, exam = self.workspace.sources, self.workspace.exam
         current = sources.index(exam.source.nodes) if exam and exam.source.nodes in sources else -1
-        self._exams.placeholderText = _("Choose an exam") if sources else _("Open an exam")
         setItems(self._exams, [sourceOf(nodes).name for nodes in sources], current)
 
     def _choose(self, number: int) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 import qt
 from slicer.i18n import tr as _
 
-from SEACLib.measurement import CURVE_COLOURS, CurveType, has_late_phase
+from SEACLib.measurement import CurveType, has_late_phase
 from SEACModule.panel.section import Section, Widget, named, setText, step
 from SEACModule.scene import layouts
 from SEACModule.scene.maps import MAPS
@@ -64,10 +64,9 @@ class FindSection(Section):
         for layout, button in self._layouts.items():
             button.checked = layout == views.layout
         setText(self._legend, _legend(views.shown))
-        self._time.text = ""
+        self._time.text, self._phase.maximum = "", len(exam.original.phases) - 1 if exam else 1
         if exam:
             phase, times = exam.source.phase, dict(zip(exam.keptPhases, exam.series.times_s or (), strict=False))
-            self._phase.maximum = len(exam.original.phases) - 1
             self._phase.value = phase
             self._time.text = f"{phase}: {times[phase]:.0f} s" if phase in times else str(phase)
 
@@ -76,15 +75,7 @@ class FindSection(Section):
 
 
 def _legend(role: str) -> str:
-    if role == "curveType":
-        names = {
-            CurveType.PERSISTENT: _("persistent"),
-            CurveType.PLATEAU: _("plateau"),
-            CurveType.WASHOUT: _("washout"),
-        }
-        return " &nbsp; ".join(swatch(CURVE_COLOURS[kind], name) for kind, name in names.items())
-    if role in MAPS and (ends := MAPS[role].colourRange):
-        unit, (low, high) = " %" if role == "enhancement" else "", ends
-        stops = {(0, 0, 255): low, (0, 255, 0): (low + high) / 2, (255, 0, 0): high}
-        return " &nbsp; ".join(swatch(colour, f"{value:g}{unit}") for colour, value in stops.items())
-    return ""
+    names = {CurveType.PERSISTENT: _("persistent"), CurveType.PLATEAU: _("plateau"), CurveType.WASHOUT: _("washout")}
+    colours, unit = MAPS[role].colours if role in MAPS else {}, " %" if role == "enhancement" else ""
+    words = {value: names[value] if role == "curveType" else f"{value}{unit}" for value in colours}
+    return " &nbsp; ".join(swatch(colours[value], text) for value, text in words.items())

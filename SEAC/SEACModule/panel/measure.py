@@ -32,6 +32,7 @@ class MeasureSection(Section):
         if self.widget.collapsed:
             return
         cells: list[tuple[str, ...]] = []
-        for heading, rows in measurement_sections(derived.value).items() if derived.value else ():
+        sections = measurement_sections(derived.value) if derived.value else {}
+        for heading, rows in sorted(sections.items(), key=lambda section: section[0] == "Shape"):
             cells += [(heading,), *((row.label, row.text) for row in rows)]
         self._table.show(cells, isPending=derived.isPending or self.workspace.isHeld)

@@ -57,6 +57,7 @@ class Panel:
         for shortcut in self._shortcuts:
             shortcut.enabled = isActive
         self._workspace.clicking.setActive(isActive)
+        self._workspace.texture.watch(False)  # until its section is refreshed
         self._workspace.wake()
 
     def refresh(self) -> None:

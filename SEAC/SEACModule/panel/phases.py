@@ -49,9 +49,8 @@ class PhasesFold(Section):
     def _fill(self, exam: Exam) -> None:
         names, kept = exam.source.phaseNames, exam.keptPhases
         self.widget.title = _summary(exam.series)
-        size = " × ".join(map(str, exam.series.grid.size))
         spacing = " × ".join(f"{length:.2g}" for length in exam.series.grid.spacing)
-        voxels = _("{size} voxels of {spacing} mm").format(size=size, spacing=spacing)
+        voxels = _("Voxels of {spacing} mm").format(spacing=spacing)
         setText(self._description, "\n".join(filter(None, (exam.description, voxels))))
         self._table.setRowCount(len(names))
         for row, (name, time) in enumerate(zip(names, _timeTexts(exam), strict=True)):

@@ -120,14 +120,15 @@ class Section:
 def step(name: str, title: str, isOpen: bool = False) -> Widget:
     """The frame of one step of the work."""
     frame = named(ctk.ctkCollapsibleButton(), name)
-    frame.text, frame.collapsed = title, not isOpen
+    frame.text, frame.collapsedHeight, frame.collapsed = title, 0, not isOpen
     return frame
 
 
 def fold(name: str, title: str) -> Widget:
     """The frame, inside a step, of what is rarely needed."""
     frame = named(ctk.ctkCollapsibleGroupBox(), name)
-    frame.title, frame.collapsed = title, True
+    frame.title, frame.flat, frame.collapsedHeight = title, True, frame.fontMetrics().height() + 3
+    frame.collapsed = True
     return frame
 
 

@@ -14,7 +14,7 @@ ERROR_STYLE, WARNING_STYLE, NOTE_STYLE = (_BOX.format(rgb) for rgb in ("230, 60,
 
 class StatusBar(Section):
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, named(qt.QWidget(), "statusBar"))
+        super().__init__(workspace, qt.QWidget())
         self.form.setContentsMargins(0, 0, 0, 0)
         self._message = textLabel("message")
         self._answers = named(qt.QListWidget(), "answers")
@@ -27,9 +27,13 @@ class StatusBar(Section):
         self._progress = named(qt.QProgressBar(), "progress")
         self._progress.textVisible = False
         self._cancel = narrow(self.button("cancel", _("Cancel"), _("Stop the work under way (Esc)."), self._stop))
-        self.form.addRow(self._message)
-        self.form.addRow(self._answers)
-        self.addRow(self._activity, self._progress, self._cancel)
+        self.addRow(self._message, self._activity, self._progress, self._cancel)
+        line, self.widget = self.widget, named(qt.QWidget(), "statusBar")
+        column = qt.QVBoxLayout(self.widget)  # a form would misjudge the height of a wrapped message
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(line)
+        column.addWidget(self._answers)
+        self._activity.minimumHeight = self._cancel.sizeHint.height()  # so that the panel does not jump
         self._offered: list[str] = []
 
     def update(self) -> None:
@@ -41,10 +45,11 @@ class StatusBar(Section):
         self._offer(list(question.answers) if question else [])
         role, progress = self.workspace.clicking.role, tasks[-1].progress if tasks else None
         hints = {"include": _("Click inside the lesion."), "exclude": _("Click on what should be left out.")}
-        self._activity.text = f"{tasks[-1].label}…" if tasks else hints.get(role or "", "")
+        hint = hints.get(role or "", "") if self.workspace.exam else _("Choose or open an exam, or try the demo.")
+        self._activity.text, self._activity.visible = f"{tasks[-1].label}…" if tasks else hint, not self._message.text
         self._progress.visible = progress is not None
         self._progress.value = round(100 * (progress or 0))
-        self._cancel.enabled = bool(tasks or role or status.question)
+        self._cancel.visible = bool(tasks or role or status.question)
 
     def _offer(self, answers: list[str]) -> None:
         self._answers.visible = bool(answers)

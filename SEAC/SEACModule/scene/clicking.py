@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from SEACLib.geometry import Box
 from SEACLib.measurement import subtraction
 from SEACModule.scene.markers import EXCLUDE, INCLUDE, placedPoints
-from SEACModule.scene.record import Node
+from SEACModule.scene.record import Node, roleOf
 
 if TYPE_CHECKING:
     from SEACModule.scene.lesion import Lesion
@@ -36,8 +36,7 @@ class Clicking:
         lesion = exam.lesion or exam.addLesion()
         self._armedNode = node = lesion.markers.node(role)
         self._subject, self._isSeeking = (exam, lesion), lesion.region is None
-        self._selection.SetReferenceActivePlaceNodeClassName(node.GetClassName())
-        self._selection.SetActivePlaceNodeID(node.GetID())
+        self._placeIn(node)
         self._interaction.SwitchToSinglePlaceMode()
 
     def disarm(self) -> None:
@@ -59,6 +58,8 @@ class Clicking:
             self.setActive(self._isActive)
         if not (lesion := workspace.lesion):
             return
+        if self._armedNode and (placed := self._placedNode()) and roleOf(placed) not in (None, INCLUDE, EXCLUDE):
+            self._placeIn(self._armedNode)  # Slicer turns to each new markup, the diameter and the box included
         self._sinkMipClicks(lesion)
         if self._isSeeking and lesion.region:
             self._isSeeking = False
@@ -96,6 +97,10 @@ class Clicking:
     @property
     def _interaction(self) -> Node:
         return self._workspace.scene.GetNodeByID("vtkMRMLInteractionNodeSingleton")
+
+    def _placeIn(self, node: Node) -> None:
+        self._selection.SetReferenceActivePlaceNodeClassName(node.GetClassName())
+        self._selection.SetActivePlaceNodeID(node.GetID())
 
     def _placedNode(self) -> Node | None:
         if self._interaction.GetCurrentInteractionMode() != self._interaction.Place:

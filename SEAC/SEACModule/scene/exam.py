@@ -156,8 +156,9 @@ class Exam:
             showParts(record, current is not None and record.node is current.record.node)
 
     def stop(self) -> None:
-        for lesion in self.lesions:
-            self.tasks.drop(lesion)
+        """Drop the lesions and their work. They refer to the exam, and would keep its voxels in memory."""
+        while self.lesions:
+            self.tasks.drop(self.lesions.pop())
 
     def remove(self) -> None:
         for record in (*self._lesionRecords(), self.record):

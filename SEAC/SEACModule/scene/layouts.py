@@ -21,8 +21,7 @@ def methodLabels() -> dict[str, str]:
 
 
 def addLayouts(layoutNode: Any) -> None:
-    labels = {"exam": _("Exam"), "preim": _("PrEIm"), "gradient": _("Gradient")}
-    images = [_view("Slice", name, label, SIDE_BY_SIDE) for name, label in labels.items()]
+    images = [_view("Slice", name, name[0].upper(), SIDE_BY_SIDE) for name in ("exam", "preim", "gradient")]
     results = [_view("", "surface", _("3D"), SIDE_BY_SIDE), _view("Plot", "plot", _("Curves"), SIDE_BY_SIDE)]
     methods = [_view("Slice", name, label, METHODS) for name, label in methodLabels().items()]
     for layout, rows in {SIDE_BY_SIDE: (images, results), METHODS: (methods[:2], methods[2:])}.items():

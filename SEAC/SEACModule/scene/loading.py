@@ -74,7 +74,9 @@ def _read(workspace: Workspace, read: Callable[[Report], Any], add: Callable, re
         try:
             return partial(add, read(report))
         except (AmbiguousSeriesError, AmbiguousSegmentError) as error:
-            question = Question(str(error).partition("\n")[0], {name: partial(retry, name) for name in error.choices})
+            kinds = _("series") if isinstance(error, AmbiguousSeriesError) else _("segments")
+            answers = {name: partial(retry, name) for name in error.choices}
+            question = Question(_("There are several {kinds}. Click one:").format(kinds=kinds), answers)
             return partial(workspace.status.tell, "", question=question)
 
     workspace.tasks.start("read", Task(work, lambda finish: finish(), _("Reading")))

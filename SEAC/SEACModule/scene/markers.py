@@ -66,6 +66,7 @@ class Markers:
             toNode[:3, 3] = self._space.toLocal(np.add(box.start, box.stop) / 2 - 0.5)
             node.SetSize(np.multiply(box.size, grid.spacing))
             node.SetAndObserveObjectToNodeMatrix(slicer.util.vtkMatrixFromArray(toNode))
+            node.SetNthControlPointVisibility(0, False)  # its centre would cover the first click
 
     def _setUp(self, role: str, node: Node) -> None:
         self._space.adopt(node)
@@ -76,6 +77,7 @@ class Markers:
         display.PropertiesLabelVisibilityOff()
         if role == LIMIT:
             display.FillVisibilityOff()
+            display.SetInteractionHandleScale(2)
             display.RotationHandleVisibilityOff()
             display.TranslationHandleVisibilityOff()
         else:

@@ -88,13 +88,14 @@ def _drawDiameter(lesion: Lesion, measurements: Measurements) -> None:
     def setUp(line: Node) -> None:
         lesion.exam.space.adopt(line)
         line.SetLocked(True)
-        line.GetMeasurement("length").SetPrintFormat("%.1f %s")
         display = line.GetDisplayNode()
-        display.SetSelectedColor(1, 1, 1)
+        display.SetSelectedColor(0.3, 1.0, 0.6)
         display.SetGlyphScale(1.2)
         display.SetLineThickness(0.5)
         display.SliceProjectionOn()  # it seldom lies in a slice
         display.SetSliceProjectionOpacity(0.9)
+        display.SetLineColorFadingStart(30)
+        display.SetLineColorFadingEnd(60)
         display.OccludedVisibilityOn()
 
     line = lesion.exam.record.ensurePart("diameter", "vtkMRMLMarkupsLineNode", _("Diameter"), setUp)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from SEACLib.lesion import Lesion as Contour
 from SEACModule.scene.exam import Exam
 from SEACModule.scene.i18n import _
-from SEACModule.scene.record import PART_ATTRIBUTE, Node
+from SEACModule.scene.record import PART_ATTRIBUTE, Node, nodesOf, roleOf
 from SEACModule.scene.segments import Segment, setUpSegmentation
 
 if TYPE_CHECKING:
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 FRAME_S = 0.12
 """Time between two states shown. A contour that is done sooner appears at once, as drawing would only delay it."""
+_ROLE = "contour"
 _NO_STATES: list[Contour] = []
 
 
@@ -34,7 +35,6 @@ class Playback:
         self._isReplaying = False
         self._shown: Contour | None = None
         self._shownAt = 0.0
-        self._node: Node | None = None
 
     @property
     def isMoving(self) -> bool:
@@ -83,22 +83,21 @@ class Playback:
         self._workspace.wake()
 
     def _show(self, state: Contour | None) -> None:
-        if self._node and not self._node.GetScene():
-            self._node = self._shown = None
         if state is self._shown:
             return
         self._shown, exam = state, self._workspace.exam
+        nodes = nodesOf(self._workspace.scene, "vtkMRMLSegmentationNode")
+        node = next((node for node in nodes if roleOf(node) == _ROLE), None)
         if state and exam:
-            self._node = self._node or _addNode(exam)
-            exam.space.adopt(self._node)
-            Segment.ensure(self._node, _("Evolving contour"), (1.0, 1.0, 1.0), id="contour").write(state, exam.space)
-        if self._node:
-            self._node.SetDisplayVisibility(state is not None)
+            exam.space.adopt(node := node or _addNode(exam))
+            Segment.ensure(node, _("Evolving contour"), (1.0, 1.0, 1.0), _ROLE).write(state, exam.space)
+        if node:
+            node.SetDisplayVisibility(state is not None)
 
 
 def _addNode(exam: Exam) -> Node:
     node = exam.scene.AddNewNodeByClass("vtkMRMLSegmentationNode", _("Evolving contour"))
-    node.SetAttribute(PART_ATTRIBUTE, "contour")
+    node.SetAttribute(PART_ATTRIBUTE, _ROLE)
     node.CreateDefaultDisplayNodes()
     for each in (node, node.GetDisplayNode()):
         each.SaveWithSceneOff()

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import slicer
 
+from SEACLib.geometry import Floats
 from SEACModule.scene import layouts
 from SEACModule.scene.record import Node, Record, nodesOf
 
@@ -21,17 +22,18 @@ class Line:
 
 def drawPlot(record: Record, role: str, title: str, axes: tuple[str, str], xs: Sequence[float], *lines: Line) -> Node:
     """Make a chart, with its table and series, a part of the record."""
+    chart = record.ensurePart(role, "vtkMRMLPlotChartNode", axes[1])
+    chart.RemoveAllPlotSeriesNodeIDs()  # a view must not see them while their columns are replaced
     table = record.ensurePart(f"{role}Table", "vtkMRMLTableNode", axes[1])
     columns = [np.array(values, float) for values in (xs, *(line.values for line in lines))]
     slicer.util.updateTableFromArray(table, columns, [axes[0], *(line.name for line in lines)])
-    chart = record.ensurePart(role, "vtkMRMLPlotChartNode", axes[1])
     with slicer.util.NodeModify(chart):
         chart.SetTitle(title)
         chart.SetXAxisTitle(axes[0])
         chart.SetYAxisTitle(axes[1])
         for setSize in (chart.SetTitleFontSize, chart.SetAxisTitleFontSize, chart.SetLegendFontSize):
             setSize(14)
-        chart.RemoveAllPlotSeriesNodeIDs()
+        _leaveRoomForLegend(chart, np.concatenate(columns[1:]))
         for number, line in enumerate(lines):
             series = record.ensurePart(f"{role}Line{number}", "vtkMRMLPlotSeriesNode", line.name)
             series.SetName(line.name)
@@ -53,3 +55,11 @@ def showPlot(chart: Node) -> None:
         layoutNode.SetViewArrangement(layouts.THREE_PLANES_AND_PLOT)
     for view in nodesOf(scene, "vtkMRMLPlotViewNode"):
         view.SetPlotChartNodeID(chart.GetID())
+
+
+def _leaveRoomForLegend(chart: Node, values: Floats) -> None:
+    finite = values[np.isfinite(values)]
+    spread = np.ptp(finite) if finite.size else 0
+    chart.SetYAxisRangeAuto(not spread)
+    if spread:
+        chart.SetYAxisRange(finite.min(), finite.max() + spread / 4)

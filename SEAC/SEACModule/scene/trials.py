@@ -111,7 +111,7 @@ class Trials:
             node = exam.record.ensurePart(f"{name}Contour", "vtkMRMLSegmentationNode", labels[name])
             setUpSegmentation(node, exam.space, lineWidth=3)
             node.GetDisplayNode().AddViewNodeID(f"vtkMRMLSliceNode{layouts.TAG}{name}")
-            Segment.ensure(node, labels[name], (1.0, 1.0, 1.0), "contour").write(contour, exam.space)
+            Segment.ensure(node, labels[name], lesion.segment.colour, "contour").write(contour, exam.space)
             self.methods[name] = comparison
 
     def _removeMethods(self, exam: Exam) -> None:

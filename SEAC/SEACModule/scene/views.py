@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import slicer
 
 from SEACLib.geometry import Index
+from SEACLib.region import Region
 from SEACLib.representations import ParametricImage
 from SEACLib.series import Series
 from SEACModule.scene import cameras, layouts
@@ -17,6 +18,7 @@ from SEACModule.scene.i18n import _
 from SEACModule.scene.maps import MAPS, addMap, showParametricImage
 from SEACModule.scene.record import Node, nodesOf
 from SEACModule.scene.tasks import Derived, Task
+from SEACModule.scene.volumes import greyRange, setWindow
 
 if TYPE_CHECKING:
     from SEACModule.scene.workspace import Workspace
@@ -53,13 +55,15 @@ class Views:
     def present(self) -> None:
         """Show the whole of a newly opened exam, in its own planes."""
         exam = self._exam
-        exam.source.shown.GetDisplayNode().AutoWindowLevelOff()  # or else enhancement would be levelled away
+        if exam.record.get("shown") is None:  # the first time: Slicer's own levels suit the pre-contrast phase
+            setWindow(exam.source.shown, *greyRange(exam.original.phases[exam.source.phase]))
+        self.show("exam")
+        self._fillViews()
         for view, _layers in self._sliceViews():
             if not view.GetLayoutName().startswith(layouts.TAG):
                 cameras.align(view, exam.space, view.GetDefaultOrientation() or "Axial")
                 cameras.frameSlice(view, exam.space, exam.series.grid.box)
         self._aimOwnViews()
-        self.show("exam")
 
     def show(self, role: str) -> None:
         """Show an image in the exam's views. A map is computed first if need be."""
@@ -90,6 +94,7 @@ class Views:
         self._layoutNode.SetViewArrangement(layout)
         if layout == layouts.SIDE_BY_SIDE:
             self.showSurface(True)
+        self._fillViews()  # a view without an image cannot be scrolled
         self._aimOwnViews()
 
     def lookAt(self, voxel: Index) -> None:
@@ -102,6 +107,12 @@ class Views:
         self._aimOwnViews()
         if (lesion := self._workspace.lesion) and lesion.region:
             self.lookAt(lesion.anchor)
+
+    def zoomTo(self, region: Region, voxel: Index) -> None:
+        """Fill every slice view with a region and its surroundings, cut through a voxel."""
+        for view, _layers in self._sliceViews():
+            cameras.frameSlice(view, self._exam.space, region.grid.around(region.box, 2 * MARGIN_MM))
+        self.lookAt(voxel)
 
     def sync(self) -> None:
         exam, lesion = self._workspace.exam, self._workspace.lesion
@@ -118,6 +129,9 @@ class Views:
             for role in MAPS:
                 exam.record.removePart(role)
         self._mapped = exam, exam.series
+        self._fillViews()
+
+    def _fillViews(self) -> None:
         for view, layers in self._sliceViews():
             self._fill(view, layers)
 
@@ -135,7 +149,7 @@ class Views:
             with slicer.util.NodeModify(layers):
                 layers.SetBackgroundVolumeID(wanted[0].GetID())
                 layers.SetForegroundVolumeID(wanted[1] and wanted[1].GetID())
-                layers.SetForegroundOpacity(0.7 if role in MAPS else 1.0)
+                layers.SetForegroundOpacity(1)
 
     def _aimOwnViews(self) -> None:
         """The module's views are linked, and show the lesion in the acquired plane."""

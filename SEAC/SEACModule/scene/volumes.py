@@ -12,6 +12,7 @@ from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from SEACLib.errors import SEACError
 from SEACLib.geometry import LPS_TO_RAS, Floats, Grid
+from SEACLib.measurement import display_range
 from SEACModule.scene.i18n import _
 from SEACModule.scene.record import Node
 
@@ -80,6 +81,11 @@ def setVoxels(volume: Node, voxels: NDArray[Any], grid: Grid) -> None:
         if voxels.ndim == 4:
             volume.SetVoxelVectorType(volume.VoxelVectorTypeColorRGB)
         volume.SetAndObserveImageData(fillImage(vtk.vtkImageData(), voxels))
+
+
+def greyRange(voxels: NDArray[Any]) -> tuple[float, float]:
+    """A lesion can be a ten-thousandth of an exam, and its inside must not be plain white."""
+    return display_range(voxels, 99.99)
 
 
 def setWindow(volume: Node, low: float, high: float) -> None:

@@ -180,6 +180,8 @@ class Workspace:
 
     def _forget(self, *_event: Any) -> None:
         self.tasks.dropAll()
+        for exam in self.exams:
+            exam.stop()
         self.exams, self.exam, self._isHeld = [], None, False
         self.status.tell("")
 
