@@ -17,8 +17,11 @@ FARTHEST_MM = 6.0
 BRUSH_MM = 2.0
 """Within that distance, up to this one, a click acts whatever the image shows."""
 AROUND_MM = 16.0
+"""An include click reaches no farther."""
 YIELD = 1.6
 """A click takes no voxel that is this many times nearer to a click of the other kind."""
+MOST_SAMPLES = 150_000
+"""The shape of a larger outline is judged on a coarser lattice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,50 +32,58 @@ class Corrector:
     bounds: Callable[[Index], Box]
 
     def include(self, region: Region, click: Index, excluded: Sequence[Index]) -> Region:
-        """Add the tissue that is like the click's, about as far as the click is from the outline."""
+        """Add the tissue that is like the click's: about as far as the click is from the outline, farther if bright."""
         window = self._window(click, region.grid.around(Box.spanning(click), AROUND_MM))
         at, inside, radius = window.sample_at(click), region.on(window.box), window.distance_to(click)
-        share = self._share(window)
-        error = radius.min(where=inside, initial=FARTHEST_MM)
+        share, error = self._share(window), radius.min(where=inside, initial=FARTHEST_MM)
         reach = 1 + 1.5 * error + 10 * max(share[at] - 0.5, 0)
         likeness = (np.minimum(share, share[at] + 0.1) - 0.4 * share[at]) / max(share[at], 0.2)
-        gain = likeness - 1.3 * np.square(radius / reach)
+        wanted = (likeness > 1.3 * np.square(radius / reach)) | (radius <= min(error, BRUSH_MM))
         free = ~inside & _own(window, click, excluded)
-        patch = piece_at(((gain > 0) | (radius <= min(error, BRUSH_MM))) & free, at)
-        return region | Region(region.grid, window.box, piece_at(filled(inside | patch) & free, at))
+        with_holes = filled(inside | piece_at(wanted & free, at))
+        return region | Region(region.grid, window.box, piece_at(with_holes & free, at))
 
     def exclude(self, region: Region, click: Index, included: Sequence[Index]) -> Region:
-        """Remove the piece or the protrusion under the click, or else the dimmer margin around it."""
+        """Remove the piece under the click or, if that holds an include click, the part of it that the click is in."""
         window = self._window(click, region.box)
-        at, inside = window.sample_at(click), region.on(window.box)
-        marked = np.zeros(window.shape, bool)
-        for voxel in included:
-            if voxel in window.box:
-                marked[window.sample_at(voxel)] = True
-        piece = piece_at(inside, at)
+        at, marked = window.sample_at(click), _marks(window, included)
+        piece = piece_at(region.on(window.box), at)
         if (piece & marked).any():
-            depths = depth(piece, window.sampling, window.deep)
-            patch = _protrusion(depths, at, marked, window) | self._margin(window, depths, click)
-            rest = piece & ~piece_at(patch & piece & _own(window, click, included), at)
+            part = self._part(piece, window, click, included) & piece & _own(window, click, included)
+            part[at] = True
+            rest = piece & ~piece_at(part, at)
             labels = pieces(rest)
-            marked |= labels == np.bincount(labels[rest], minlength=2).argmax()
-            piece &= ~piece_at(rest, marked)
+            largest = labels == np.bincount(labels[rest]).argmax()
+            piece &= ~piece_at(rest, marked | largest)
         return region - Region(region.grid, window.box, piece)
 
-    def _margin(self, window: Window, depths: Floats, click: Index) -> Mask:
-        at, radius, share = window.sample_at(click), window.distance_to(click), self._share(window)
+    def _part(self, piece: Mask, window: Window, click: Index, included: Sequence[Index]) -> Mask:
+        """The protrusion that the click is in, and the margin around it that is no brighter and little deeper."""
+        coarse = self._window(click, window.box, MOST_SAMPLES)
+        depths = depth(window.onto(coarse, piece.astype(np.float32)) > 0.5, coarse.sampling, coarse.deep)
+        at, radius, share = coarse.sample_at(click), coarse.distance_to(click), self._share(coarse)
         error = min(depths[at], FARTHEST_MM)
-        deeper = np.maximum(depths - depths[at], -1)
-        gain = 0.3 + (share[at] - share - np.square(radius / (3 + 1.5 * error))) / 2 - 0.2 * deeper
-        return (gain > 0) | (radius <= min(error, BRUSH_MM))
+        unlikeness = share - share[at] + 0.4 * np.maximum(depths - depths[at], -1)
+        margin = (unlikeness + np.square(radius / (3 + 1.5 * error)) < 0.6) | (radius <= min(error, BRUSH_MM))
+        part = margin | _protrusion(depths, at, _marks(coarse, included), coarse)
+        return coarse.onto(window, part.astype(np.float32)) > 0.25
 
-    def _window(self, click: Index, box: Box) -> Window:
-        return Window.over(self.candidate.window.exam, self.bounds(click), box & self.bounds(click))
+    def _window(self, click: Index, box: Box, most_samples: float = np.inf) -> Window:
+        bounds = self.bounds(click)
+        return Window.over(self.candidate.window.exam, bounds, box & bounds, most_samples)
 
     def _share(self, window: Window) -> Floats:
         """The uptake as a share of the lesion's."""
         signal = self.candidate.view.signal
         return np.clip(signal.uptake(signal.read(window, BLUR_MM)) / self.candidate.level, -0.2, 1)
+
+
+def _marks(window: Window, clicks: Sequence[Index]) -> Mask:
+    marks = np.zeros(window.shape, bool)
+    for click in clicks:
+        if click in window.box:
+            marks[window.sample_at(click)] = True
+    return marks
 
 
 def _own(window: Window, click: Index, others: Sequence[Index]) -> Mask:
@@ -83,10 +94,9 @@ def _own(window: Window, click: Index, others: Sequence[Index]) -> Mask:
 
 
 def _protrusion(depths: Floats, at: Index, marked: Mask, window: Window) -> Mask:
-    """What a ball somewhat thicker than the piece is at the click cannot reach, if the click is in that."""
+    """What a ball, thicker than the piece is at the click, cannot reach from the main mass, if the click is in it."""
     radius = 1.3 * depths[at] + 1
-    core = piece_at(depths > radius, marked | (depths == depths.max()))
-    if not core.any():
-        return core
-    beyond = (depths > 0) & (distance_from(core, window.sampling) > radius + min(window.sampling) / 2)
-    return piece_at(beyond, at)
+    centres = piece_at(depths > radius, marked | (depths == depths.max()))
+    if not centres.any():
+        return centres
+    return piece_at((depths > 0) & (distance_from(centres, window.sampling) > radius + min(window.sampling) / 2), at)

@@ -28,7 +28,7 @@ def test_on_a_line_it_finds_the_best_of_all_outlines(seed):
 @pytest.mark.parametrize(("shape", "sampling"), [((1, 60, 40), (1, 0.5, 0.75)), ((30, 40, 40), (1, 0.75, 0.75))])
 def test_a_ball_stays_while_its_gain_pays_for_its_boundary(shape, sampling):
     radius, dimensions = 8, 2 + (shape[0] > 1)
-    ball = np.linalg.norm((np.indices(shape).T - np.array(shape) // 2) * sampling, axis=-1).T <= radius
+    ball = radius >= np.linalg.norm((np.indices(shape).T - np.array(shape) // 2) * sampling, axis=-1).T
     break_even = radius / dimensions
     assert minimiser(np.where(ball, 1, -1), 0.6 * break_even, sampling).sum() == pytest.approx(ball.sum(), rel=0.1)
     assert not minimiser(np.where(ball, 1, -1), 1.2 * break_even, sampling).any()

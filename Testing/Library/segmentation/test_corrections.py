@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from SEACLib import Box, Clicks, Region, Segmenter, Settings, segment
 from SEACLib.evaluation import dice
 from SEACLib.phantom import LesionSpec, make_exam
+from SEACLib.segmentation import corrections
 
 
 def two_foci(gap_mm):
@@ -53,6 +54,14 @@ def test_an_exclude_click_removes_a_whole_vessel_and_leaves_the_mass():
     after = segment(exam.series, [exam.click], ends, settings=settings)
     assert (after & exam.vessels).voxel_count < 0.4 * arm.voxel_count
     assert (after & exam.truth).voxel_count > 0.97 * (before & exam.truth).on(here).sum()
+
+
+def test_an_exclude_click_removes_a_lobe_of_a_tumour_that_is_judged_on_a_coarser_lattice():
+    exam = make_exam([LesionSpec(diameter_mm=60), LesionSpec(diameter_mm=16, offset_mm=(37, 0, 0))], surround_mm=5)
+    both, first = segment(exam.series, exam.clicks), segment(exam.series, exam.clicks[:1], exam.clicks[1:])
+    assert np.prod(both.box.size) > corrections.MOST_SAMPLES
+    assert (first & exam.truths[1]).voxel_count < 0.2 * (both & exam.truths[1]).voxel_count
+    assert (first & exam.truths[0]).voxel_count > 0.99 * (both & exam.truths[0]).voxel_count
 
 
 def test_a_click_that_is_already_right_changes_nothing(exam, segmenter):
