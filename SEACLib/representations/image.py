@@ -12,6 +12,9 @@ from SEACLib.representations.fcm import fuzzy_memberships
 from SEACLib.representations.pca import principal_components
 from SEACLib.representations.spectral import spectral_embedding
 
+OUTLIERS = 0.2
+"""This percentage of voxels at each end of a channel shares one colour, or a vessel would use up all the others."""
+
 
 def represent(curves: Floats, representation: str, sigma: float, at_click: Floats) -> Floats:
     """Curves (phase, k, j, i) as one to three channels (channel, k, j, i).
@@ -49,7 +52,8 @@ class ParametricImage:
         Hue runs from blue to red rather than all the way round, and saturation and value start above zero, so that
         the ends of the first channel differ and no colour hides it. A single channel is grey.
         """
-        unit = unit_range(self.channels)
+        ends = np.percentile(self.channels, (OUTLIERS, 100 - OUTLIERS), axis=(1, 2, 3), keepdims=True)
+        unit = unit_range(np.clip(self.channels, *ends.astype(np.float32)))
         if len(unit) == 1:
             return np.repeat((255 * unit[0, ..., None]).round().astype(np.uint8), 3, axis=-1)
         sextant = 4 * (1 - unit[0])

@@ -76,7 +76,7 @@ def test_an_image_of_one_or_two_curves_gives_finite_channels_that_tell_them_apar
 
 def test_the_preim_is_the_channels_as_hue_saturation_and_value():
     channels = np.random.default_rng(0).random((3, 2, 6, 7), np.float32)
-    channels[:, 0, 0, :2] = (0, 1)
+    channels[:, 0, 0, :4] = (0, 0, 1, 1)
     image = ParametricImage(Grid(Box((0, 0, 0), (7, 6, 2)).size), channels, channels[0])
     hsv = np.stack([(1 - channels[0]) * 2 / 3, 0.4 + 0.6 * channels[1], 0.4 + 0.6 * channels[2]], axis=-1)
     np.testing.assert_allclose(image.preim, 255 * hsv_to_rgb(hsv.clip(0, 1)), atol=0.51)
