@@ -45,10 +45,7 @@ class Reviewing:
     def outline(self) -> Region | None:
         """All that is outlined on the case's exam, as one region."""
         regions = [lesion.region for lesion in self._exam.lesions if lesion.region] if self._exam else []
-        if not regions:
-            return None
-        box = reduce(or_, (region.box for region in regions))
-        return Region(regions[0].grid, box, reduce(or_, (region.on(box) for region in regions)))
+        return reduce(or_, regions) if regions else None
 
     @property
     def isCorrected(self) -> bool:
