@@ -41,7 +41,7 @@ class TextureSection(Section):
         self.addRow(self._operator, narrow(self._curve), narrow(self._map))
         hues = {(255, 0, 0): _("falls"), (0, 255, 0): _("stays"), (0, 0, 255): _("rises")}
         self._legend = named(qt.QLabel(), "textureLegend")
-        self._legend.text = " &nbsp; ".join([_("After the first phase it"), *map(swatch, hues, hues.values())])
+        self._legend.text = " &nbsp; ".join([_("Late in the exam it"), *map(swatch, hues, hues.values())])
         self.form.addRow(self._legend)
 
     def _addDescriptorRows(self) -> None:
