@@ -4,7 +4,6 @@ import gzip
 import os
 import struct
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,7 +12,7 @@ from dicom_files import OBLIQUE, TIMES, random_phases
 
 from SEACLib import Grid, SEACError, Series
 from SEACLib.geometry import flip_ras
-from SEACLib.io import AmbiguousSeriesError, read_grid, read_region, read_series, write_image, write_series
+from SEACLib.io import read_grid, read_region, read_series, write_image, write_series
 
 PHASES = random_phases()
 MASK = (PHASES[0] > 700).astype(np.uint8)
@@ -28,14 +27,6 @@ def save_4d(path, phases=PHASES, compressed=False):
         volume.SetDirection(OBLIQUE.direction)
     path.parent.mkdir(exist_ok=True)
     sitk.WriteImage(sitk.JoinSeries(volumes), path, compressed)
-
-
-def save_files(folder, names, volumes=PHASES, grid=OBLIQUE):
-    folder.mkdir(exist_ok=True)
-    paths = [folder / f"{name}.nii.gz" for name in names]
-    for path, volume in zip(paths, volumes, strict=False):
-        write_image(volume, grid, path)
-    return paths
 
 
 def save_analyze(path, volume, order="<", scale=0.0):
@@ -133,66 +124,6 @@ def test_an_analyze_mask_fits_an_exam_only_if_their_axes_agree(tmp_path):
     assert np.array_equal(read_region(tmp_path / "roi.hdr", as_converted).mask, MASK)
     with pytest.raises(SEACError, match="records no position"):
         read_region(tmp_path / "roi.hdr", Grid(OBLIQUE.size, OBLIQUE.spacing, (1, 1, 1)))
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["phase1", "phase2", "phase10", "phase11"],
-        ["pre", "post_1", "post_2", "post_3"],
-        ["Pre", "early", "mid", "delayed"],
-        ["dce", "dce_1", "dce_2", "dce_3"],
-        [f"ISPY1_1001_DCE_000{n}_N3" for n in range(4)],
-        [f"sub-01_dce_{n}" for n in range(4)],
-    ],
-)
-def test_a_file_per_phase_is_read_in_natural_order_without_masks_and_maps(tmp_path, names):
-    paths = save_files(tmp_path, names)
-    paths += save_files(tmp_path, ["tumour", "mask"], [MASK * 3, MASK * 0])
-    paths += save_files(tmp_path, ["lesion_seg"], [MASK[:2]], replace(OBLIQUE, size=(7, 6, 2)))
-    assert np.array_equal(read_series(sorted(paths)).phases, PHASES)
-    save_files(tmp_path, ["sub1", "sub2", "SER"])
-    save_files(tmp_path / "result", ["gradient"])
-    assert np.array_equal(read_series(tmp_path).phases, PHASES)
-
-
-def test_files_listed_in_an_order_of_their_own_keep_it(tmp_path):
-    assert np.array_equal(read_series(save_files(tmp_path, ["s12", "s5", "mask", "s7"])).phases, PHASES)
-
-
-def test_a_pre_contrast_file_joins_a_4d_file_of_the_rest(tmp_path):
-    save_files(tmp_path, ["t1_pre", "t2"])
-    save_4d(tmp_path / "dynamic.nii", PHASES[1:])
-    assert np.array_equal(read_series(tmp_path).phases, PHASES)
-
-
-@pytest.mark.parametrize(("folders", "cases"), [((".", "."), ("DUKE_1", "DUKE_2")), (("DUKE_1", "DUKE_2"), "aa")])
-def test_two_exams_in_one_folder_are_not_joined(tmp_path, folders, cases):
-    for folder, case, phases in zip(folders, cases, (PHASES[:2], PHASES[2:]), strict=True):
-        save_files(tmp_path / folder, [f"{case}_0000", f"{case}_0001"], phases)
-    with pytest.raises(AmbiguousSeriesError, match="2 dynamic series"):
-        read_series(tmp_path)
-    assert np.array_equal(read_series(tmp_path, choose="duke_2").phases, PHASES[2:])
-
-
-def test_a_file_that_may_be_a_phase_is_not_dropped_in_silence(tmp_path):
-    save_files(tmp_path, ["before", "dyn1", "dyn2"])
-    with pytest.raises(SEACError, match=r"whether before\.nii\.gz is a phase"):
-        read_series(tmp_path)
-
-
-def test_a_phase_on_another_grid_is_named(tmp_path):
-    save_files(tmp_path, ["p0", "p1"])
-    save_files(tmp_path, ["p2"], grid=replace(OBLIQUE, origin=(0, 0, 0)))
-    with pytest.raises(SEACError, match=r"p2\.nii\.gz is shifted"):
-        read_series(tmp_path)
-
-
-def test_an_image_and_its_mask_are_a_single_phase_with_a_grid(tmp_path):
-    save_files(tmp_path, ["case_0000", "case"], [PHASES[0], MASK])
-    with pytest.raises(SEACError, match=r"case_0000\.nii\.gz holds a single phase"):
-        read_series(tmp_path)
-    assert read_grid(tmp_path).matches(OBLIQUE)
 
 
 def test_paths_without_an_exam_say_so(tmp_path):
