@@ -67,8 +67,8 @@ def misfits(run: Run, loose: Sequence[Stack]) -> list[Stack]:
     ]
 
 
-def missing_phase(run: Run) -> str | None:
-    """In words, a phase that the run's own numbering or names call for, and that it lacks."""
+def missing_phase(run: Run, stacks: Sequence[Stack]) -> str | None:
+    """In words, a phase that the run's own numbering or names call for, and that it lacks among all ``stacks``."""
     if _is_post(run[0]):
         return "the pre-contrast phase"
     firsts = [frames[:1] for stack in run for frames in stack.phases]
@@ -78,6 +78,8 @@ def missing_phase(run: Run) -> str | None:
     if len(run) == 1 and np.isfinite(stamps(firsts, "AcquisitionTime")).all():  # else it may have been put together
         acquisitions = stamps(firsts, "AcquisitionNumber")[:, 0]
         numberings.append((acquisitions - acquisitions[0] + 1).tolist())
+    if len(run) == 1 == sum(stack.series.uid == run[0].series.uid for stack in stacks):
+        numberings.append(_instance_blocks(run[0]))
     for numbers in numberings:
         counts_up = len(numbers) > 1 and (np.diff(numbers) > 0).all() and numbers[-1] >= len(firsts)
         if counts_up and _is_loss(len(numbers), numbers[-1]):
@@ -86,6 +88,13 @@ def missing_phase(run: Run) -> str | None:
     if _is_loss(len(firsts), declared):
         return f"{declared - len(firsts)} of its {declared} phases"
     return None
+
+
+def _instance_blocks(stack: Stack) -> list[float]:
+    """Each phase's number, if the images are numbered from 1 and phase by phase."""
+    blocks, slices = np.divmod(np.sort(stamps(stack.phases, "InstanceNumber")) - 1, len(stack.slices))
+    whole = len(stack.slices) > 1 and (slices == np.arange(len(stack.slices))).all() and not np.ptp(blocks, 1).any()
+    return (blocks[:, 0] + 1).tolist() if whole else []
 
 
 def _is_loss(present: int, expected: float) -> bool:

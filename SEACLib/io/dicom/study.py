@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -113,7 +113,7 @@ class Study:
         usual = max(run, key=lambda stack: len(stack.slices))
         for stack in [*run, *misfits(run, loose or [])]:
             _check_fits(stack, usual)
-        if loose is not None and (missing := missing_phase(run)):
+        if loose is not None and (missing := missing_phase(run, self.stacks)):
             raise SEACError(
                 f"The exam in {run[0].name} lacks {missing}.\n"
                 f"Copy it again, or choose series {_numbers(run)} to read it as it is (--choose)."
@@ -125,6 +125,8 @@ class Study:
         if len(run) > 1 and run[1].phase_count > 1 and pre_contrast == 1 and _repeats_baseline(volumes):
             pre_contrast = 2
         times, time_source = phase_times(phases)
+        if times is None and loose is not None:
+            _check_no_copies(run, volumes)
         return Series(
             tuple(volumes), usual.grid, times, time_source, pre_contrast, description=label, source=run[0].source
         )
@@ -200,6 +202,17 @@ def _check_fits(stack: Stack, usual: Stack) -> None:
             f"{len(usual.slices)}.\nCopy the series again."
         )
     check_same_grid(stack.name, stack.grid, usual.name, usual.grid)
+
+
+def _check_no_copies(run: Run, volumes: Sequence[NDArray[Any]]) -> None:
+    """An archive may hold a series twice, under two numbers."""
+    owners = [stack for stack in run for _ in range(stack.phase_count)]
+    for (stack, volume), (other, copy) in pairwise(zip(owners, volumes, strict=True)):
+        if stack is not other and np.array_equal(volume, copy):
+            raise SEACError(
+                f"The images of {other.name} are a copy of {stack.name}.\n"
+                f"Choose one series for each phase from {_numbers(run)} (--choose)."
+            )
 
 
 def _repeats_baseline(volumes: Sequence[NDArray[Any]]) -> bool:

@@ -176,6 +176,8 @@ def test_a_missing_image_is_named_and_no_other_series_takes_its_place(read, layo
         (lambda: scan(PHASES, TemporalPositionIdentifier=lambda phase, k: phase + 1), 1, "phase number 2"),
         (lambda: scan(PHASES, AcquisitionNumber=lambda phase, k: phase + 1), 2, "phase number 3"),
         (lambda: scan(PHASES, NumberOfTemporalPositions=4), 3, "1 of its 4 phases"),
+        (LAYOUTS["one series"], 0, "phase number 1"),
+        (LAYOUTS["one series"], 2, "phase number 3"),
         (LAYOUTS["a series per phase"], 1, "phase number 1"),
         (LAYOUTS["a series per phase"], 0, "the pre-contrast phase"),
         (LAYOUTS["pre-contrast apart"], 0, "the pre-contrast phase"),
@@ -247,3 +249,18 @@ def test_progress_rises_to_one_and_can_cancel(read):
 
     with pytest.raises(InterruptedError):
         read(scan(PHASES), progress=cancel)
+
+
+def test_image_numbers_that_another_kind_of_the_series_takes_are_no_missing_phase(read):
+    water, fat = (
+        scan(phases, ImageType=["DERIVED", kind], InstanceNumber=lambda phase, k, first=first: first + 8 * phase + k)
+        for phases, kind, first in ((PHASES, "WATER", 1), (OTHER, "FAT", 5))
+    )
+    assert np.array_equal(read(water + fat).phases, PHASES)
+
+
+def test_a_series_that_was_stored_twice_is_not_two_phases(read):
+    datasets = scan_per_phase(PHASES) + scan(PHASES[:1], 105)
+    with pytest.raises(SEACError, match=r"series 105 .* a copy of series 5 "):
+        read(datasets)
+    assert np.array_equal(read(datasets, choose="5-8").phases, PHASES)
