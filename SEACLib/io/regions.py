@@ -117,7 +117,7 @@ def _image_segments(image: ImageFile, exam: Grid | None) -> Segments:
     values = label_values(layers[0]) if image.count == 1 else None
     if values is None:
         raise SEACError(f"{image.path.name} is an image, not a labelmap. Give the file of the outline.")
-    return [(f"{value:g}", partial(select, layers[0], value)) for value in values or [1]]
+    return [(f"{value:.10g}", partial(select, layers[0], value)) for value in values or [1]]
 
 
 def _analyze_grid(image: ImageFile, exam: Grid) -> Grid:

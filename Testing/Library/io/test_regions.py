@@ -115,3 +115,8 @@ def test_a_failed_write_leaves_the_earlier_file_and_nothing_else(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_half()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_long_label_value_names_its_segment_in_full(tmp_path):
+    write_image(MASK * np.int32(1234567), OBLIQUE, tmp_path / "a.nrrd")
+    assert np.array_equal(read_region(tmp_path / "a.nrrd", segment="1234567").mask, MASK)
