@@ -61,7 +61,11 @@ def describe(series: Series, region: Region, *, all_slices: bool = False) -> Des
     else:
         reason = "Too few phases: t² and washout need two after contrast, and t³ needs three."
         if has_late_phase(series):
-            found[WASHOUT_COLUMN] = _washout_share(series, lesion)
+            voxels = TimePoints.of(series, series.curves(lesion.box)[:, lesion.inside])
+            if voxels.has_baseline:
+                found[WASHOUT_COLUMN] = np.mean(voxels.curve_types == CurveType.WASHOUT)
+            else:
+                reason = "Washout needs signal before contrast, and t³ three phases after it."
 
     values = {column: float(found.get(column, math.nan)) for column in NUMBER_COLUMNS}
     shapeless = f"No slice has {MIN_SHAPE_PIXELS} connected pixels, too few for shape."
@@ -104,8 +108,3 @@ def _kinetic_curves(around: Neighbourhood) -> dict[str, Floats]:
                 sums[name] += values[:, inside].sum(axis=1)
     count = np.count_nonzero(around.inside)
     return {name: total / count for name, total in sums.items()}
-
-
-def _washout_share(series: Series, lesion: Region) -> float:
-    types = TimePoints.of(series, series.curves(lesion.box)[:, lesion.inside]).curve_types
-    return float(np.mean(types == CurveType.WASHOUT))

@@ -68,6 +68,11 @@ class TimePoints:
         return cls(baseline(series, phases), early, late)
 
     @property
+    def has_baseline(self) -> bool:
+        """Whether any enhancement is defined. Subtractions and standardised images have no signal before contrast."""
+        return bool((self.baseline > 0).any())
+
+    @property
     def percent_enhancement(self) -> Floats:
         return percent_change(self.baseline, self.early)
 

@@ -57,7 +57,7 @@ class Kinetics:
         suspicious: That of the spot with most washout among those that enhance strongly, at ``suspicious_lps``.
         peak_enhancement_percent: The highest early enhancement of such a spot, and ``peak_ser`` the highest SER.
         shares: The share of the lesion's voxels of each curve type; the rest enhance by less than 50 %.
-            Empty without a late phase.
+            Empty without a late phase or a baseline.
         ftv_ml: The volume of `functional_tumour`.
     """
 
@@ -89,8 +89,10 @@ def measure_kinetics(series: Series, region: Region, curves: Floats) -> Kinetics
         suspicious_lps=as_vector(region.grid.to_lps(centre)),
         peak_enhancement_percent=float(np.fmax.reduce(spots.percent_enhancement[strong])),
         peak_ser=float(np.fmax.reduce(spots.ser[strong])) if late else math.nan,
-        shares={kind.name.lower(): float(np.mean(types == kind)) for kind in CURVE_COLOURS if late},
-        ftv_ml=functional_tumour(series, region).volume_ml,
+        shares={
+            kind.name.lower(): float(np.mean(types == kind)) for kind in CURVE_COLOURS if late and voxels.has_baseline
+        },
+        ftv_ml=functional_tumour(series, region).volume_ml if voxels.has_baseline else math.nan,
     )
 
 

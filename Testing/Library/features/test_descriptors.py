@@ -141,3 +141,9 @@ def test_the_parametric_map_lies_on_the_lesion_and_is_red_where_the_value_falls(
 
     assert [colour_at((i, 18, 1)) for i in (8, 14, 20, 26)] == [[0, 0, 0], [255, 0, 0], [0, 255, 0], [0, 0, 255]]
     assert found.inside.sum() == INSIDE[1].sum()
+
+
+def test_subtractions_have_no_share_of_washout():
+    found = describe(Series([gain * INSIDE for gain in (0, 90, 80, 60)], GRID), LESION)
+    assert missing(found) == {"three_tp_washout_share"}
+    assert "signal before contrast" in found.notes

@@ -130,7 +130,8 @@ def test_contrasts_have_means_and_no_kinetics():
 @pytest.mark.filterwarnings("error")
 def test_without_signal_before_contrast_no_percentage_is_made_up():
     found = measure(painted(GRID, (0, 0, 0), (LESION, (0, 150, 100))), LESION).kinetics
-    assert (found.mean.initial, found.ftv_ml) == (None, 0)
+    assert (found.mean.initial, found.shares) == (None, {})
+    assert math.isnan(found.ftv_ml)
     assert math.isnan(found.peak_enhancement_percent)
 
 
