@@ -52,6 +52,8 @@ def is_dicom(path: Path) -> bool:
     """By its first bytes, since names say nothing. Old files lack the preamble and start with group 2 or 8."""
     with path.open("rb") as file:
         start = file.read(132)
+    if len(start) < 132 and not any(start):  # cut off before it could tell
+        return path.suffix.lower() == ".dcm"
     return start[128:] == b"DICM" or (start[:2] in (b"\x02\x00", b"\x08\x00") and start[3:4] == b"\x00")
 
 

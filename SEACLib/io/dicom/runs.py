@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -65,6 +66,21 @@ def misfits(run: Run, loose: Sequence[Stack]) -> list[Stack]:
         and (len(stack.slices) > 1 or len(run[0].slices) == 1)
         and not (has_pre and stack.series.number < run[0].series.number)  # an abandoned first try
     ]
+
+
+def filtered_apart(run: Run, loose: Sequence[Stack]) -> Stack | None:
+    """Another series that would be a phase of this run, but for a word of its image type such as NORM."""
+    first = run[0]
+    found = (
+        stack
+        for stack in loose
+        if (stack.series.study, stack.kind.rank, _stem(stack)) == (first.series.study, first.kind.rank, _stem(first))
+        and replace(stack.kind, types=first.kind.types).resembles(first.kind)
+        and stack.series.number != first.series.number
+        and stack.overlaps(first)
+        and len(stack.slices) == len(first.slices)
+    )
+    return next(found, None)
 
 
 def missing_phase(run: Run, stacks: Sequence[Stack]) -> str | None:

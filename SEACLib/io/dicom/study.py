@@ -21,6 +21,7 @@ from SEACLib.io.dicom.frames import Frame, read_frames
 from SEACLib.io.dicom.header import is_dicom
 from SEACLib.io.dicom.runs import (
     Run,
+    filtered_apart,
     find_runs,
     in_time_order,
     misfits,
@@ -113,6 +114,12 @@ class Study:
         usual = max(run, key=lambda stack: len(stack.slices))
         for stack in [*run, *misfits(run, loose or [])]:
             _check_fits(stack, usual)
+        if stray := filtered_apart(run, loose or []):
+            types = " ".join(sorted(stray.kind.types ^ usual.kind.types)).upper()
+            raise SEACError(
+                f"A phase in {stray.name} has another image type ({types}) than {usual.name}.\n"
+                f"Choose series {_numbers([*run, stray])} to join them, or {_numbers(run)} to leave it out (--choose)."
+            )
         if loose is not None and (missing := missing_phase(run, self.stacks)):
             raise SEACError(
                 f"The exam in {run[0].name} lacks {missing}.\n"

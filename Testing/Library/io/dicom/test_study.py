@@ -264,3 +264,19 @@ def test_a_series_that_was_stored_twice_is_not_two_phases(read):
     with pytest.raises(SEACError, match=r"series 105 .* a copy of series 5 "):
         read(datasets)
     assert np.array_equal(read(datasets, choose="5-8").phases, PHASES)
+
+
+def test_a_phase_with_another_filter_is_not_dropped_in_silence(read):
+    datasets = scan(PHASES[:1], 5, ImageType=["ORIGINAL", "PRIMARY", "M", "NORM"]) + scan(
+        PHASES[1:], 6, times=TIMES[1:]
+    )
+    with pytest.raises(SEACError, match=r"series 5 .* another image type \(NORM\)"):
+        read(datasets)
+    assert np.array_equal(read(datasets, choose="5-6").phases, PHASES)
+    assert np.array_equal(read(datasets, choose="6").phases, PHASES[1:])
+
+
+def test_an_empty_dcm_file_is_named(read, tmp_path):
+    (tmp_path / "1-001.dcm").touch()
+    with pytest.raises(SEACError, match=r"1-001\.dcm is cut off"):
+        read(scan(PHASES))
