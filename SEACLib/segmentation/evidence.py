@@ -26,7 +26,7 @@ THRESHOLD = 0.45
 VIGOUR_SHIFT = 0.14
 """… less this much in a lesion that enhances twice as strongly as most, whose fainter margin is still abnormal, …"""
 SIZE_SHIFT = 0.15
-"""… and up to this much less in a thin one, more of whose voxels are partly background."""
+"""… and in a single slice up to this much less in a thin one, which is often only grazed by the slice."""
 THICK_MM = 8.0
 """A body of this depth is not thin."""
 
@@ -34,7 +34,7 @@ MOST_ODDS = 0.5
 """No voxel counts for more, so that a bright vessel cannot pay for any boundary."""
 REACH_MM = 11.5
 """At this distance from the body, tissue is taken for background however it enhances. Thin tissue reaches less far."""
-SOLID_SHARE_2D, SOLID_SHARE_3D = 0.35, 0.53
+SOLID_SHARE_2D, SOLID_SHARE_3D = 0.35, 0.6
 """Tissue is thin if it keeps less than this share of the lesion's contrast under 2 mm of blur."""
 SURE_SHARE = 0.8
 """With this share of the lesion's contrast, tissue of the body is lesion whatever the weights."""
@@ -73,7 +73,7 @@ def weigh(signal: Signal, body: Body, window: Window, settings: Settings) -> Evi
     level = float(np.percentile(uptake[inside], LEVEL_PERCENTILE))
     floor = min(float(np.median(uptake[around])), 0.8 * level) if around.any() else 0.0
     share = np.clip((uptake - floor) / (level - floor), 0, 1)
-    thinness = np.log(np.clip(THICK_MM / max(-distance.min(), 1), 0.75, np.e))
+    thinness = 0 if window.deep.all() else np.log(np.clip(THICK_MM / max(-distance.min(), 1), 0.75, np.e))
     threshold = THRESHOLD - VIGOUR_SHIFT * signal.vigour(level, images[:, inside]) - SIZE_SHIFT * float(thinness)
 
     channels = _embedded(signal.curves(images, level), inside, around, settings)

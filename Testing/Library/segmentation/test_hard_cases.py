@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hard_exams import KINDS, hard_exam
 from scipy import ndimage
 
 from SEACLib import Grid, Series, Settings, segment
@@ -9,21 +10,6 @@ from SEACLib.evaluation import dice
 from SEACLib.lesion import Doubt
 from SEACLib.phantom import LesionSpec, make_exam
 from SEACLib.settings import REPRESENTATIONS
-
-CASES = {
-    "lobulated": ({"shape": "lobulated"}, {}),
-    "spiculated": ({"shape": "spiculated"}, {}),
-    "rim, clicked in its dead centre": ({"shape": "rim"}, {}),
-    "touching a vessel": ({"touching": "vessel"}, {}),
-    "touching the skin": ({"touching": "skin"}, {}),
-    "touching the chest wall": ({"touching": "chest_wall"}, {}),
-    "persistent": ({"kinetics": "persistent"}, {}),
-    "told from the background by washout alone": ({}, {"background": 1.4, "density": 0.8}),
-    "no fat suppression": ({}, {"fat_suppression": False}),
-    "3 mm slices": ({}, {"spacing": (0.7, 0.7, 3)}),
-    "2 phases": ({}, {"phases": 2}),
-    "60 phases": ({}, {"phases": 60}),
-}
 
 
 def dice_of(exam, click=None, **settings):
@@ -35,10 +21,9 @@ def voxels_of(mask):
 
 
 @pytest.mark.parametrize("diameter", [10, 22])
-@pytest.mark.parametrize("case", CASES)
-def test_a_mass_is_outlined(case, diameter):
-    lesion, exam = CASES[case]
-    assert dice_of(make_exam(LesionSpec(diameter_mm=diameter, **lesion), seed=diameter, **exam)) >= 0.85
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_mass_is_outlined(kind, diameter):
+    assert dice_of(hard_exam(kind, diameter, seed=diameter)) >= 0.85
 
 
 @pytest.mark.parametrize("diameter", [12, 25, 60])
