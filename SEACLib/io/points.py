@@ -14,7 +14,7 @@ from SEACLib.geometry import Vector, as_vector, flip_ras
 from SEACLib.io.checks import check_exists
 from SEACLib.io.names import words
 
-_EXCLUDING = {"exclude", "excluded", "background", "outside", "negative"}
+_EXCLUDING = {"exclude", "excluded", "background", "outside"}
 _SYSTEMS = {"0": "RAS", "RAS": "RAS", "1": "LPS", "LPS": "LPS"}
 _MILLIMETRES = {"mm": 1.0, "um": 0.001}
 _FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
@@ -23,7 +23,7 @@ _FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 def read_points(path: str | Path) -> tuple[list[Vector], list[Vector]]:
     """The LPS positions to include and to exclude, from a .mrk.json or .fcsv file.
 
-    A point is excluded if its label says so: 'exclude', 'background', 'outside' or 'negative'.
+    A point is excluded if its label says so: 'exclude', 'background', 'outside' or, as its first word, 'negative'.
     """
     path = Path(path)
     check_exists(path)
@@ -35,10 +35,16 @@ def read_points(path: str | Path) -> tuple[list[Vector], list[Vector]]:
     except (ValueError, LookupError, TypeError, AttributeError, csv.Error) as error:
         cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise SEACError(f"Cannot read the points in {path.name}: {cause}.\nSave them again from Slicer.") from error
-    include = [position for label, position in points if _EXCLUDING.isdisjoint(words(label))]
+    include = [position for label, position in points if not _excludes(label)]
     if not include:
         raise SEACError(f"{path.name} holds no point to include. Place one inside the lesion.")
-    return include, [position for label, position in points if not _EXCLUDING.isdisjoint(words(label))]
+    return include, [position for label, position in points if _excludes(label)]
+
+
+def _excludes(label: str) -> bool:
+    """A lesion may well be labelled 'triple negative'."""
+    named = words(label)
+    return named[:1] == ["negative"] or not _EXCLUDING.isdisjoint(named)
 
 
 def _markups_points(text: str) -> Iterator[tuple[str, Vector]]:

@@ -16,6 +16,7 @@ def markups(points, **fields):
     ("name", "text"),
     [
         ("a.fcsv", HEADER.format("LPS") + '1,1,2,3,0,0,0,1,1,1,0,"mass, left",,\n2,4,5,6,0,0,0,1,1,1,0,Exclude-1,,'),
+        ("a.fcsv", HEADER.format(1) + "1,1,2,3,0,0,0,1,1,1,0,HER2-negative,,\n2,4,5,6,0,0,0,1,1,1,0,Negative-1,,"),
         ("A.FCSV", "\ufeff" + HEADER.format(0) + "\r\n1,-1,-2,3\r\n,,,\r\n2,-4,-5,6,0,0,0,1,1,1,0,background,,\r\n"),
         ("a.fcsv", HEADER.format(1) + "1,1,2,3\n2,4,5,6,0,0,0,1,1,1,0,outside,,,2,0\n3,0,0,0,0,0,0,1,1,1,0,F,,,0,0"),
         (
