@@ -115,7 +115,9 @@ def _reader(path: Path) -> Iterator[sitk.ImageFileReader]:
         if "orthonormal" in str(error):
             raise SEACError(f"The axes of {path.name} are not at right angles. Resample it, or save NRRD.") from error
         if "independent axes" in str(error):
-            raise SEACError(f"{path.name} does not say which axis is time. Give that axis the kind 'list'.") from error
+            raise SEACError(
+                f"Cannot read the time axis of {path.name}. Give it the kind 'list' in the header."
+            ) from error
         raise damaged(path) from error
     finally:
         sitk.ProcessObject.SetGlobalWarningDisplay(warns)

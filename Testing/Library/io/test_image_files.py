@@ -179,3 +179,11 @@ def test_a_colour_image_is_saved_with_its_geometry(tmp_path, suffix):
     write_image(colours, OBLIQUE, tmp_path / f"preim{suffix}")
     assert np.array_equal(sitk.GetArrayFromImage(sitk.ReadImage(tmp_path / f"preim{suffix}")), colours)
     assert read_grid(tmp_path).matches(OBLIQUE)
+
+
+def test_a_nrrd_time_axis_of_a_kind_that_itk_cannot_read_gets_its_remedy(tmp_path):
+    path = tmp_path / "a.nrrd"
+    write_series(Series(tuple(PHASES), OBLIQUE), path)
+    path.write_bytes(path.read_bytes().replace(b"domain list", b"domain time"))
+    with pytest.raises(SEACError, match=r"time axis of a\.nrrd.* 'list'"):
+        read_series(path)
