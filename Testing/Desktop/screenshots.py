@@ -19,6 +19,7 @@ def walk(user, folder):
 
     user.resize(1500, 900)
     slicer.util.setDataProbeVisible(False)
+    slicer.util.setStatusBarVisible(False)
     slicer.util.setApplicationLogoVisible(False)
     user.press("demo")
     user.press("curveType")
@@ -42,6 +43,7 @@ def walk(user, folder):
     user.clickItem("experts", "Known outline")
     user.press("weights")
     user.press("methods")
+    user.reach("weightMap")
     user.screenshot(folder / "compare.png")
 
 

@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 import qt
 import slicer
-import vtk
 from desktop_exams import layers, openFiles, openTwoLesions, reopen, shownMask, twoLesions
 from desktop_user import LAPTOP, User
+from dicom_files import TIMES, save, scan
+from DICOMLib import DICOMUtils
 from scipy.spatial.transform import Rotation
-from SEACModule.scene.volumes import fillImage, ijkToRas
 
 import SEACLib
-from SEACLib.io import write_image, write_series
+from SEACLib.io import resample_region, write_image, write_series
+
+OBLIQUE = Rotation.from_euler("xyz", (15, -10, 25), degrees=True).as_matrix()
 
 
 def expected(series):
@@ -39,7 +41,7 @@ def test_the_panel_fits_a_laptop_screen(user: User, tmp_path):
     assert slider.mapTo(sections, qt.QPoint(0, slider.height)).y() < sections.height
     for section in user.module.panel.sections:
         section.widget.collapsed = False
-    user.wait()
+    user.idle(0.2)
     assert (user.window.width, user.window.height) == LAPTOP
     assert sections.width < 480
     assert sections.horizontalScrollBar().maximum == 0
@@ -54,8 +56,7 @@ def test_sample_data_offers_the_demo_exam(user: User):
 
 def test_an_oblique_transformed_sequence_that_slicer_loaded_is_outlined_on_its_voxels(user: User, tmp_path):
     exam = twoLesions()
-    direction = Rotation.from_euler("xyz", (15, -10, 25), degrees=True).as_matrix()
-    series = replace(exam.series, grid=replace(exam.series.grid, direction=direction))
+    series = replace(exam.series, grid=replace(exam.series.grid, direction=OBLIQUE))
     write_series(series, tmp_path / "oblique.seq.nrrd")
     sequence = slicer.util.loadSequence(str(tmp_path / "oblique.seq.nrrd"))
     transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
@@ -71,27 +72,34 @@ def test_an_oblique_transformed_sequence_that_slicer_loaded_is_outlined_on_its_v
     assert np.array_equal(shownMask(user), expected(series))
 
 
-def test_a_multivolume_is_outlined_and_its_phases_are_shown(user: User, tmp_path):
+def test_a_multivolume_of_the_dicom_module_is_outlined_and_slicer_reads_its_dicom_seg(user: User, tmp_path):
     exam = twoLesions()
-    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMultiVolumeNode", "Frames")
-    node.SetIJKToRASMatrix(ijkToRas(exam.series.grid))
-    node.SetAndObserveImageData(fillImage(vtk.vtkImageData(), np.stack(exam.series.phases, -1)))
-    node.SetNumberOfFrames(4)
-    display = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMultiVolumeDisplayNode")
-    display.SetDefaultColorMap()
-    node.SetAndObserveDisplayNodeID(display.GetID())
-    labels = ",".join(str(1000 * time) for time in exam.series.times_s)
-    tags = {"FrameLabels": labels, "FrameIdentifyingDICOMTagName": "TriggerTime", "FrameIdentifyingDICOMTagUnits": "ms"}
-    for name, value in tags.items():
-        node.SetAttribute(f"MultiVolume.{name}", value)
-    user.wait()
-    user.pick("exam", "Frames")
-    user.clickVoxel(exam.click)
-    assert user.workspace.exam.series.times_s == exam.series.times_s
-    assert np.array_equal(user.workspace.lesion.region.mask, expected(exam.series))
-    enhanced = user.pixels().sum()
-    user.slide("phase", 0.0)
-    assert user.pixels().sum() < enhanced
+    grid = replace(exam.series.grid, direction=OBLIQUE)
+    save(tmp_path / "images", scan([phase.astype(np.uint16) for phase in exam.series.phases], grid=grid))
+    slicer.util.selectModule("Data")
+    with DICOMUtils.TemporaryDICOMDatabase(str(tmp_path / "database")) as database:
+        DICOMUtils.importDicom(str(tmp_path / "images"), database)
+        DICOMUtils.loadSeriesByUID(images := list(database.seriesForStudy("2.25.1")))
+        slicer.util.selectModule("SEAC")
+        user.wait()
+        assert user.workspace.exam.source.frame.IsA("vtkMRMLMultiVolumeNode"), "the only exam opens by itself"
+        series = user.workspace.exam.series
+        assert series.times_s == TIMES
+        user.clickVoxel(series.grid.voxel_at(grid.to_lps(exam.click)))
+        mask = user.workspace.lesion.region.mask
+        assert np.array_equal(resample_region(user.workspace.lesion.region, grid).mask, expected(series))
+        enhanced = user.pixels().sum()
+        user.slide("phase", 0.0)
+        assert user.pixels().sum() < enhanced
+        (tmp_path / "out").mkdir()
+        with user.answering(tmp_path / "out" / "lesions.dcm"):
+            user.pick("export", "DICOM SEG")
+        DICOMUtils.importDicom(str(tmp_path / "out"), database)
+        DICOMUtils.loadSeriesByUID([uid for uid in database.seriesForStudy("2.25.1") if uid not in images])
+        user.clickItem("experts", "Lesion 1")
+        assert user.rows("scores")["Hausdorff distance"] == ["0.00 mm"]
+    reopen(user, tmp_path / "scene.mrb")
+    assert np.array_equal(user.workspace.lesion.region.mask, mask)
 
 
 def test_volumes_in_the_scene_are_chosen_as_phases_or_as_contrasts(user: User, tmp_path):
@@ -147,7 +155,7 @@ def test_phases_and_times_are_corrected_and_the_corrections_are_saved(user: User
     reopen(user, tmp_path / "scene.mrb")
     series = user.workspace.exam.series
     assert series.times_s == (*exam.series.times_s[:2], 600.5)
-    assert user.find("phasesFold").title == "3 phases, 0 to 600 s (set by the user)"
+    assert user.find("phasesFold").title == "3 phases, 0 to 600 s; times: set by the user"
     assert np.array_equal(shownMask(user), expected(series))
     user.press("resetPhases")
     assert np.array_equal(shownMask(user), expected(exam.series))

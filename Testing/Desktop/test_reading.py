@@ -1,7 +1,6 @@
 """The whole path, with the mouse and the keyboard: find, outline, measure, compare, report."""
 
 import csv
-import importlib.util
 
 import numpy as np
 import qt
@@ -73,6 +72,7 @@ def test_keys_and_clicks_correct_an_outline_and_undo_takes_each_back(user: User,
     exam = openTwoLesions(user, tmp_path)
     user.clickVoxel((2, 2, exam.click[2]))
     assert "enhanc" in user.find("message").text
+    user.type("I")
     user.clickVoxel(exam.click, view="Green")
     masks = [shownMask(user)]
     user.type("I")
@@ -129,17 +129,21 @@ def test_the_evolution_is_replayed_paused_and_stepped(user: User, tmp_path):
 
 def test_side_by_side_the_views_are_linked_and_show_the_curves(user: User, tmp_path):
     exam = openTwoLesions(user, tmp_path)
+    user.clickVoxel(exam.click)
     user.press("sideBySide")
-    user.clickVoxel(exam.click, view="SEACexam")
     assert user.window.width == LAPTOP[0]
     views = ("SEACexam", "SEACpreim", "SEACgradient")
     assert [layers(view)[1] for view in views] == [None, "PrEIm", "Tensor gradient"]
     widgets = [slicer.app.layoutManager().sliceWidget(view) for view in views]
     before = widgets[0].sliceLogic().GetSliceOffset()
+    assert np.isclose(before, exam.series.grid.to_lps(exam.click)[2])
     user.type("Right", widgets[0].sliceView().findChild("ctkVTKOpenGLNativeWidget"))
     offsets = [widget.sliceLogic().GetSliceOffset() for widget in widgets]
     assert np.allclose(np.abs(np.subtract(offsets, before)), exam.series.grid.spacing[2])
     assert slicer.app.layoutManager().plotWidget(0).mrmlPlotViewNode().GetPlotChartNode().GetTitle() == "Lesion 1"
+    user.type("N")
+    user.clickVoxel(exam.clicks[1], view="SEACexam")
+    assert dice(shownMask(user), exam.truths[1].mask) > 0.8
 
 
 def test_two_named_lesions_are_measured_compared_and_reported(user: User, tmp_path):
@@ -180,11 +184,10 @@ def test_two_named_lesions_are_measured_compared_and_reported(user: User, tmp_pa
     segmentation = slicer.util.loadSegmentation(str(tmp_path / "outline.seg.nrrd"))
     assert np.array_equal(shownMask(user, user.workspace.comparing.candidates["<script>"]), masks["<script>"])
     slicer.mrmlScene.RemoveNode(segmentation)
-    if importlib.util.find_spec("jinja2"):
-        with user.answering(tmp_path / "report.html"):
-            user.press("report")
-        assert user.find("message").text == "Saved report.html."
-        assert "&lt;script&gt;" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    with user.answering(tmp_path / "report.html"):
+        user.press("report")
+    assert user.find("message").text == "Saved report.html."
+    assert "&lt;script&gt;" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_four_methods_and_the_weight_map_start_from_the_same_click(user: User, tmp_path):
@@ -241,7 +244,7 @@ def test_an_axial_exam_of_nifti_files_is_read(user: User, real_data, tmp_path):
 
 def test_a_sagittal_dicom_exam_is_read_and_its_outline_leaves_as_dicom_seg(user: User, real_data, tmp_path):
     openFiles(user, folder := real_data / "exams" / "ucsf_br_06", entry="Folder")
-    assert user.find("phasesFold").title == "3 phases, 0 to 761 s (ContentTime)"
+    assert user.find("phasesFold").title == "3 phases, 0 to 761 s; times: ContentTime"
     grid = user.workspace.exam.series.grid
     readRealExam(user, grid.voxel_at((123.8, -39.9, -19.7)), "Yellow", (30, 52), tmp_path)
     with user.answering(folder, tmp_path / "lesions.dcm"):

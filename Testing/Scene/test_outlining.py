@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -244,3 +245,17 @@ def test_the_contour_is_stepped_and_replayed_without_touching_the_segment(worksp
 
     assert sorted(set(positions) - {None, 1}) == list(range(2, len(states)))
     assert not workspace.scene.GetFirstNodeByName("Evolving contour").GetDisplayVisibility()
+
+
+def test_waiting_for_the_contour_redraws_nothing(workspace, lesion, monkeypatch):
+    """In Slicer the contour's thread stands still for as long as the main thread draws."""
+    released, refreshes = threading.Event(), []
+    monkeypatch.setattr(playback, "FRAME_S", 0)
+    monkeypatch.setattr(SEACLib.Segmenter, "evolve", lambda *_: released.wait() and [result])
+    result, lesion.settings = lesion.contour, Settings(beta=3.2)
+    for _ in range(3):
+        workspace.tick()
+    workspace.listeners.append(lambda: refreshes.append(1))
+    isBusy = [workspace.tick() for _ in range(3)]
+    released.set()
+    assert (isBusy, refreshes) == ([True] * 3, [])

@@ -1,5 +1,7 @@
 """Nothing is lost, and no error is logged, whatever happens to the scene."""
 
+import hashlib
+import json
 import weakref
 from dataclasses import replace
 
@@ -8,8 +10,11 @@ import pytest
 from scenes import EXAM, addBundle, addVolume, click, eraseSlice, layersOf, maskOf, reopen
 from SEACModule.scene.exam import Corrections
 from SEACModule.scene.record import FORMAT_VERSION, removeNode
+from SEACModule.scene.segments import Segment
+from SEACModule.scene.volumes import Space
 
 import SEACLib
+from SEACLib.lesion import Doubt
 from SEACLib.settings import Settings
 
 
@@ -87,6 +92,42 @@ def test_a_scene_saved_while_the_contour_runs_finishes_it_when_reopened(workspac
     lesion.markers.node("include").SetNthControlPointPositionWorld(0, lesion.exam.space.toWorld(EXAM.clicks[1]))
     reopen(workspace, tmp_path / "scene.mrb")
     assert np.array_equal(workspace.lesion.region.mask, SEACLib.segment(EXAM.series, [EXAM.clicks[1]]).mask)
+
+
+def test_version_1_of_the_format_is_read(workspace):
+    """These are the nodes as the first release stores them. They must never be edited to suit the code."""
+
+    def addRecord(kind, references, values):
+        node = scene.AddNewNodeByClass("vtkMRMLScriptedModuleNode")
+        node.SetAttribute("SEAC.Record", kind)
+        for role, target in references.items():
+            node.SetNodeReferenceID(role, target.GetID())
+        for name, value in (values | {"version": 1}).items():
+            node.SetParameter(name, json.dumps(value))
+        return node
+
+    scene, grid = workspace.scene, EXAM.series.grid
+    sources = {f"source{n}": addVolume(scene, phase, grid) for n, phase in enumerate(EXAM.series.phases)}
+    read = {"times_s": [0, 60, 120, 300], "time_source": "ContentTime", "pre_contrast": 1, "dynamic": True}
+    corrections = {"times_s": None, "leave_out": [2], "pre_contrast": 1}
+    exam = addRecord("exam", sources, {"sources": 4, "read": read, "corrections": corrections, "isCurrent": True})
+    segment = Segment.ensure(scene.AddNewNodeByClass("vtkMRMLSegmentationNode"), "Mass", (1, 1, 0), "a")
+    segment.write(
+        SEACLib.Region(grid, SEACLib.Box((1, 2, 3), (3, 4, 5)), np.ones((2, 2, 2), bool)),
+        Space(grid, sources["source0"]),
+    )
+    clicks = scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode")
+    clicks.AddControlPoint(grid.to_lps(EXAM.click) * (-1, -1, 1))
+    settings = {"preset": "default", "representation": "pca", "alpha": 0.8, "beta": 3.2, "zeta": 1.0, "sigma": 1.0}
+    settings |= {"single_slice": False, "max_window_mm": 200.0, "bias_correction": False, "motion_correction": False}
+    outline = {"include": [EXAM.click], "exclude": [], "limit": None, "settings": settings, "doubts": ["MOTION"]}
+    outline["computed"] = hashlib.sha256(b"((1, 2, 3), (3, 4, 5))" + bytes([1] * 8)).hexdigest()
+    references = {"exam": exam, "segmentation": segment.node, "part.include": clicks}
+    addRecord("lesion", references, {"segment": "a", "settings": settings, "outline": outline})
+    workspace.settle()
+    lesion = workspace.lesion
+    assert (lesion.exam.series.times_s, lesion.name, lesion.settings.beta) == ((0, 60, 300), "Mass", 3.2)
+    assert (lesion.region.voxel_count, lesion.outline.isEdited, lesion.outline.doubts) == (8, False, (Doubt.MOTION,))
 
 
 def test_a_scene_of_a_newer_release_is_refused_and_left_as_it_is(workspace, exam, lesion, tmp_path):

@@ -10,7 +10,7 @@ from SEACLib.phantom import LesionSpec, make_exam
 
 @cache
 def twoLesions():
-    lesions = [LesionSpec("lobulated", 18, offset_mm=(-17, 0, 0)), LesionSpec("round", 11, offset_mm=(17, 0, 0))]
+    lesions = [LesionSpec("lobulated", 18, offset_mm=(-17, 0, 5)), LesionSpec("round", 11, offset_mm=(17, 0, 5))]
     return make_exam(lesions, spacing=(1.0, 1.0, 1.6), phases=4, surround_mm=14, density=0.2)
 
 

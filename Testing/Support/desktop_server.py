@@ -13,6 +13,7 @@ import slicer
 MAILBOX = Path(os.environ["SEAC_MAILBOX"])
 sys.path += [str(Path(__file__).parent), str(MAILBOX / "packages")]
 _LEVEL, _ORIGIN = 2, 3  # columns of the error log
+_OF_SLICER = "invalid orientation preset name: Reformat"  # Slicer 5.12 logs this for any scene with oblique views
 
 
 def loggedErrors():
@@ -28,6 +29,7 @@ def loggedErrors():
         f"Logged by {origin}: {text}"
         for level, origin, text in entries
         if level in ("Error", "Critical", "Fatal") and origin in ("Python", "Stream", "VTK")
+        if not all(_OF_SLICER in line for line in text.strip().splitlines())
     ]
 
 

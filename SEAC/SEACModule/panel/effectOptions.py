@@ -8,7 +8,7 @@ from typing import Any
 import qt
 import vtk
 
-from SEACModule.panel.section import Section, named, setText, textLabel
+from SEACModule.panel.section import Section, named, reveal, setText, textLabel
 from SEACModule.panel.settings import WeightRows
 from SEACModule.panel.statusBar import WARNING_STYLE, StatusBar
 from SEACModule.scene.editing import Editing
@@ -62,20 +62,13 @@ class EffectOptions(Section):
         self._weights.widget.enabled = self._editing.lesion is not None
         wasAlerting, self._isAlerting = self._isAlerting, bool(self.workspace.question or self.workspace.status.isError)
         if self._isAlerting and not wasAlerting:
-            qt.QTimer.singleShot(50, self._revealStatus)
+            reveal(self._statusBar.widget)  # on a small screen the options are scrolled out of sight
 
     def update(self) -> None:
         lesion = self._editing.lesion
         setText(self._doubts, " ".join(doubt.value for doubt in lesion.outline.doubts) if lesion else "")
         if not self.workspace.isHeld:
             self._effect.saveStateForUndo()  # does nothing if this state is saved already
-
-    def _revealStatus(self) -> None:
-        """On a small screen the options are scrolled out of sight."""
-        frame = self.widget
-        while frame := frame.parent():
-            if frame.inherits("QScrollArea"):
-                frame.ensureWidgetVisible(self._statusBar.widget, 0, 0)
 
     @property
     def _editing(self) -> Editing:

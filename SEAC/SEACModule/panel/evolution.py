@@ -28,7 +28,8 @@ class EvolutionRow(Section):
     def update(self) -> None:
         playback, lesion = self.workspace.playback, self.workspace.lesion
         self.widget.enabled = bool(playback.states or (lesion and lesion.isEvolving))
-        self._play.icon = self._icons[playback.isMoving]
+        if self._play.icon.cacheKey() != (icon := self._icons[playback.isMoving]).cacheKey():
+            self._play.icon = icon
         self._position.maximum = len(playback.states)
         self._position.value = len(playback.states) if playback.position is None else playback.position
 

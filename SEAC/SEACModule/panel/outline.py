@@ -74,8 +74,8 @@ class OutlineSection(Section):
         self.widget.enabled = exam is not None
         lesions = exam.lesions if exam else []
         setItems(self._lesions, [each.name for each in lesions], lesions.index(lesion) if lesion else -1)
-        if not self._lesions.hasFocus():
-            self._lesions.setEditText(lesion.name if lesion else "")
+        if lesion and not self._lesions.hasFocus() and self._lesions.currentText != lesion.name:
+            self._lesions.setEditText(lesion.name)  # a name that was refused
         self._lesions.enabled = self._delete.enabled = self._edit.enabled = lesion is not None
         for role, button in self._roles.items():
             button.checked = role == self.workspace.clicking.role
@@ -99,11 +99,9 @@ class OutlineSection(Section):
             facts.append(_("slice {k} only").format(k=lesion.slice))
         return ", ".join(facts + [_("edited by hand")] * lesion.outline.isEdited)
 
-    def _arm(self, role: str, isOn: bool) -> None:
-        if isOn:
-            self.workspace.clicking.arm(role)
-        else:
-            self.workspace.clicking.disarm()
+    def _arm(self, role: str, _isOn: bool) -> None:
+        """A second press does not undo the first: a new lesion is armed already, and its user may not notice."""
+        self.workspace.clicking.arm(role)
 
     def _select(self, number: int) -> None:
         self.exam.select(self.exam.lesions[number])

@@ -14,7 +14,7 @@ from SEACModule.panel.measure import MeasureSection
 from SEACModule.panel.outline import OutlineSection
 from SEACModule.panel.report import ReportSection
 from SEACModule.panel.review import ReviewBar
-from SEACModule.panel.section import Section, Widget, named
+from SEACModule.panel.section import Section, Widget, named, reveal
 from SEACModule.panel.statusBar import StatusBar
 from SEACModule.panel.texture import TextureSection
 from SEACModule.scene.workspace import Workspace
@@ -39,12 +39,12 @@ class Panel:
         self._workspace, self._isActive = workspace, False
         self.sections: list[Section] = [section(workspace) for section in SECTIONS]
         self._reviewBar, self._statusBar = ReviewBar(workspace), StatusBar(workspace)
-        self._scroll = _scrolling([section.widget for section in self.sections])
+        scroll = _scrolling([section.widget for section in self.sections])
         self.widget = named(qt.QWidget(), "SEACPanel")
         layout = qt.QVBoxLayout(self.widget)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self._reviewBar.widget)
-        layout.addWidget(self._scroll, 1)
+        layout.addWidget(scroll, 1)
         layout.addWidget(self._statusBar.widget)
         for section in self.sections:
             section.widget.connect("toggled(bool)", partial(self._onToggled, section.widget))
@@ -56,6 +56,8 @@ class Panel:
         self._isActive = isActive
         for shortcut in self._shortcuts:
             shortcut.enabled = isActive
+        if isActive:
+            self._workspace.openTheOnlyExam()
         self._workspace.clicking.setActive(isActive)
         self._workspace.texture.watch(False)  # until its section is refreshed
         self._workspace.wake()
@@ -80,11 +82,7 @@ class Panel:
         """Bring a section that has been opened into view."""
         if isOpen:
             self.refresh()
-            qt.QTimer.singleShot(50, lambda: self._reveal(frame))
-
-    def _reveal(self, frame: Widget) -> None:
-        self._scroll.ensureVisible(0, frame.y + frame.height, 0, 0)
-        self._scroll.ensureVisible(0, frame.y, 0, 0)
+            reveal(frame)
 
 
 def _scrolling(widgets: list[Widget]) -> Widget:

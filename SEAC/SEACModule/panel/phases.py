@@ -20,7 +20,7 @@ class PhasesFold(Section):
     """Its title says what is in effect. Edits take effect together, as one alone may make no sense."""
 
     def __init__(self, workspace: Workspace) -> None:
-        super().__init__(workspace, fold("phasesFold", ""))
+        super().__init__(workspace, fold("phasesFold", _("Phases")))
         self._description = textLabel("description")
         tip = _("Untick a phase to leave it out. Double-click a time to change it.")
         self._table = named(qt.QTableWidget(0, 2), "phases", tip)
@@ -87,7 +87,7 @@ def _summary(series: Series) -> str:
         return _("{count} contrasts").format(**values)
     if not series.times_s:
         return _("{count} phases, times unknown").format(**values)
-    return _("{count} phases, 0 to {last:.0f} s ({source})").format(last=series.times_s[-1], **values)
+    return _("{count} phases, 0 to {last:.0f} s; times: {source}").format(last=series.times_s[-1], **values)
 
 
 def _timeTexts(exam: Exam) -> list[str]:

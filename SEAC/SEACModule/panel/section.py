@@ -127,7 +127,7 @@ def step(name: str, title: str, isOpen: bool = False) -> Widget:
 def fold(name: str, title: str) -> Widget:
     """The frame, inside a step, of what is rarely needed."""
     frame = named(ctk.ctkCollapsibleGroupBox(), name)
-    frame.title, frame.flat, frame.collapsedHeight = title, True, frame.fontMetrics().height() + 3
+    frame.title, frame.flat, frame.collapsedHeight = title, True, 0
     frame.collapsed = True
     return frame
 
@@ -143,6 +143,18 @@ def narrow(widget: Widget) -> Widget:
     """Leave the spare width of a row to the others."""
     widget.setSizePolicy(qt.QSizePolicy.Fixed, qt.QSizePolicy.Fixed)
     return widget
+
+
+def reveal(widget: Widget) -> None:
+    """Scroll a widget into view once it is laid out: its top, if it is too tall."""
+
+    def scroll() -> None:
+        area = widget
+        while area := area.parent():
+            for y in (widget.height, 0) if area.inherits("QScrollArea") else ():
+                area.ensureVisible(0, widget.mapTo(area.widget(), qt.QPoint(0, y)).y(), 0, 0)
+
+    qt.QTimer.singleShot(50, scroll)
 
 
 def textLabel(name: str) -> Widget:

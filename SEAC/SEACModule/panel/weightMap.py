@@ -8,11 +8,11 @@ import qt
 from slicer.i18n import tr as _
 
 from SEACLib.settings import WEIGHT_GRID
-from SEACModule.panel.section import Section, named
+from SEACModule.panel.section import Section, named, reveal
 from SEACModule.scene.workspace import Workspace
 
-_DICE_SPAN = 0.25
-"""A cell this far under the best one is white."""
+_DICE_SPAN = 0.15
+"""A cell this far under the best one has no colour."""
 
 
 class WeightMap(Section):
@@ -36,6 +36,8 @@ class WeightMap(Section):
 
     def update(self) -> None:
         dice, lesion = self.workspace.trials.dice, self.workspace.lesion
+        if dice and self.widget.isHidden():
+            reveal(self.widget)
         self.widget.visible = bool(dice)
         current = lesion and (lesion.settings.alpha, lesion.settings.beta)
         if (shown := (current, *dice.items())) == self._shown:
@@ -45,7 +47,9 @@ class WeightMap(Section):
         for weights, value in dice.items():
             cell = qt.QTableWidgetItem(f"{value:.2f}")
             cell.setTextAlignment(qt.Qt.AlignCenter)
-            cell.setBackground(qt.QBrush(qt.QColor.fromHsvF(0.38, 0.7 * max(1 - (best - value) / _DICE_SPAN, 0), 0.92)))
+            cell.setBackground(
+                qt.QBrush(qt.QColor.fromHsvF(0.38, 0.55 * max(1 - (best - value) / _DICE_SPAN, 0), 0.92))
+            )
             cell.setForeground(qt.QBrush(qt.QColor("black")))
             font = cell.font()
             font.setBold(weights == current)

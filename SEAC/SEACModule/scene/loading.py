@@ -74,9 +74,11 @@ def _read(workspace: Workspace, read: Callable[[Report], Any], add: Callable, re
         try:
             return partial(add, read(report))
         except (AmbiguousSeriesError, AmbiguousSegmentError) as error:
-            kinds = _("series") if isinstance(error, AmbiguousSeriesError) else _("segments")
-            answers = {name: partial(retry, name) for name in error.choices}
-            question = Question(_("There are several {kinds}. Click one:").format(kinds=kinds), answers)
+            isSeries = isinstance(error, AmbiguousSeriesError)
+            text = (
+                _("There are several series. Click one:") if isSeries else _("There are several segments. Click one:")
+            )
+            question = Question(text, {name: partial(retry, name) for name in error.choices})
             return partial(workspace.status.tell, "", question=question)
 
     workspace.tasks.start("read", Task(work, lambda finish: finish(), _("Reading")))

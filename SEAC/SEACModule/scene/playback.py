@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from SEACModule.scene.workspace import Workspace
 
 FRAME_S = 0.12
-"""Time between two states shown. A contour that is done sooner appears at once, as drawing would only delay it."""
+"""Time between two states shown. A contour that settles sooner appears at once, as drawing would only delay it."""
 _ROLE = "contour"
 _NO_STATES: list[Contour] = []
 
@@ -32,7 +32,7 @@ class Playback:
         self.states = _NO_STATES
         self.position: int | None = None
         self.isPaused = False
-        self._isReplaying = False
+        self._isReplaying = self._hasBegun = False
         self._shown: Contour | None = None
         self._shownAt = 0.0
 
@@ -44,7 +44,8 @@ class Playback:
 
     @property
     def isDue(self) -> bool:
-        return self.isMoving and time.monotonic() - self._shownAt >= FRAME_S
+        hasNews = self._isReplaying or (bool(self.states) and self.states[-1] is not self._shown)
+        return self.isMoving and hasNews and time.monotonic() - self._shownAt >= FRAME_S
 
     def play(self) -> None:
         """Go on from a pause, or else replay from the start."""
@@ -64,8 +65,10 @@ class Playback:
         lesion = self._workspace.lesion
         states = lesion.states if lesion else _NO_STATES
         if states is not self.states:
-            self.states, self._shownAt = states, time.monotonic()
+            self.states, self._hasBegun = states, False
             self._stop()
+        if states and not self._hasBegun:
+            self._hasBegun, self._shownAt = True, time.monotonic()
         if self.isDue and states:
             self._shownAt = time.monotonic()
             self.position = (self.position or 0) + 1 if self._isReplaying else len(states) - 1

@@ -78,7 +78,7 @@ class Trials:
         if self._diceOf and self._diceOf != self._subject(alpha=1, beta=1):
             workspace.tasks.drop("weights")
             self.dice, self._diceOf = {}, None
-        if self._methodsOf and self._methodsOf != self._subject():
+        if self._methodsOf and not workspace.isHeld and self._methodsOf != self._subject():
             workspace.tasks.drop("methods")
             self.methods, self._methodsOf = {}, None
         if workspace.exam and not self.methods:

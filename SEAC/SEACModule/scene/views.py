@@ -45,7 +45,7 @@ class Views:
 
     @property
     def layout(self) -> int:
-        return self._layoutNode.GetViewArrangement()
+        return self._layoutNode.GetViewArrangement() if self._layoutNode else 0  # Slicer can run without views
 
     @property
     def showsSurface(self) -> bool:
@@ -94,8 +94,7 @@ class Views:
         self._layoutNode.SetViewArrangement(layout)
         if layout == layouts.SIDE_BY_SIDE:
             self.showSurface(True)
-        self._fillViews()  # a view without an image cannot be scrolled
-        self._aimOwnViews()
+        self._workspace.later(self._aimOwnViews)  # a new view first takes its size, and scrolls itself to 0
 
     def lookAt(self, voxel: Index) -> None:
         """Scroll every slice view to a voxel."""
@@ -153,7 +152,9 @@ class Views:
 
     def _aimOwnViews(self) -> None:
         """The module's views are linked, and show the lesion in the acquired plane."""
-        exam, lesion = self._exam, self._workspace.lesion
+        if not (exam := self._workspace.exam):
+            return
+        lesion = exam.lesion
         region, grid = lesion and lesion.region, exam.series.grid
         box = grid.around(region.box, MARGIN_MM) if region else grid.box
         k = lesion.anchor[2] if lesion and region else None

@@ -25,7 +25,7 @@ from SEACModule.scene.texture import Texture
 from SEACModule.scene.trials import Trials
 from SEACModule.scene.views import Views
 
-WAIT_S = 0.01
+WAIT_S = 0.02
 _DRAG_EVENTS = {
     slicer.vtkMRMLMarkupsNode.PointStartInteractionEvent: True,
     slicer.vtkMRMLMarkupsNode.PointEndInteractionEvent: False,
@@ -57,6 +57,7 @@ class Workspace:
         self.followers += [self.texture, self.reviewing]
         self._isHeld, self._isStale = False, True
         self._observers: dict[Any, list[int]] = {}
+        self._postponed: list[Callable[[], object]] = []
         self._watch([])
 
     @property
@@ -110,6 +111,11 @@ class Workspace:
         self.wake()
         return exam
 
+    def openTheOnlyExam(self) -> None:
+        """Spare the user the choice, if the scene holds one exam and it has never been opened."""
+        if len(self.sources) == 1 and not Record.find(self.scene, "exam"):
+            self._attempt(self.open, self.sources[0])
+
     def add(self, series: Series, name: str) -> Exam:
         """Put a series of the library into the scene, and open it."""
         return self.open([addSequence(self.scene, series, name)], series)
@@ -123,17 +129,25 @@ class Workspace:
         self._isStale = True
         self.onWake()
 
+    def later(self, action: Callable[[], object]) -> None:
+        """Do something in the next tick, when the application has dealt with its pending events."""
+        self._postponed.append(action)
+        self.wake()
+
     def tick(self) -> bool:
         """Do a few milliseconds of work, and say whether there is more."""
         if self.scene.IsBatchProcessing():
             return False
+        postponed, self._postponed = self._postponed, []
         hasChanged = self._sync()
+        for action in postponed:
+            self._attempt(action)
         if (self.tasks.isBusy or self.playback.isMoving) and (self.tasks.deliver(WAIT_S) or self.playback.isDue):
             self._isStale = True
         if self._sync() or hasChanged:
             for listener in self.listeners:
                 listener()
-        return self._isStale or self.tasks.isBusy or self.playback.isMoving
+        return self._isStale or bool(self._postponed) or self.tasks.isBusy or self.playback.isMoving
 
     def settle(self) -> None:
         """Wait until all work is done."""
@@ -162,7 +176,7 @@ class Workspace:
             self._watch([*views, *self.comparing.watched, *(node for exam in self.exams for node in exam.watched)])
         return wasStale
 
-    def _attempt(self, step: Callable[..., None], *arguments: Any) -> None:
+    def _attempt(self, step: Callable[..., object], *arguments: Any) -> None:
         with self.status.catching():
             step(*arguments)
 
@@ -191,6 +205,8 @@ class Workspace:
         for node in self._observers.keys() - wanted:
             for tag in self._observers.pop(node):
                 node.RemoveObserver(tag)
+            if node.IsA("vtkMRMLMarkupsNode"):
+                self.hold(False)  # the end of its drag would never be heard
         for node in wanted - self._observers.keys():
             tags = self._observers[node] = [node.AddObserver(vtk.vtkCommand.AnyEvent, self.wake)]
             if node is self.scene:
