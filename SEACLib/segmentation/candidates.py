@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import product
+from itertools import product, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,8 @@ TIGHTER_SHARES = (0.6, 0.7, 0.8)
 ROUNDS = 3
 LEAST_ENHANCEMENT = 0.35
 """Tissue enhances if it gains this share of its signal early."""
+LEAST_DISTINCTNESS_2D, LEAST_DISTINCTNESS_3D = 0.07, 0.055
+"""The boundary is weak below this share of the lesion's level. The same boundary measures less on voxels' faces."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,11 @@ class Candidate:
         dimensions = len(self._steps)
         faces_of_a_cube = 2 * dimensions * np.count_nonzero(mask) ** (1 - 1 / dimensions)
         return float(falls.mean() / self._steps[0] * min(faces_of_a_cube / falls.size, 1) ** 0.5)
+
+    @property
+    def is_weakly_bounded(self) -> bool:
+        least = LEAST_DISTINCTNESS_3D if self.window.deep.all() else LEAST_DISTINCTNESS_2D
+        return self.distinctness < least * self.level
 
     @property
     def width_mm(self) -> float:
@@ -122,7 +129,7 @@ class View:
         return View(signal, self.window, self.images, self.allowed) if signal else None
 
     def enclosing(self, click: Index) -> Candidate | None:
-        """The piece that surrounds a click in a lesion's dead centre, if there is one."""
+        """The most distinct piece that surrounds a click in a lesion's dead centre, if there is one."""
         centre, shape = np.array(self.window.sample_at(click)), np.array(self.uptake.shape)
         ways = np.array([way for way in product(*((-1, 0, 1) if n > 1 else (0,) for n in shape)) if any(way)], int)
         if not ways.size:
@@ -136,8 +143,9 @@ class View:
         k, j, i = rays[ray, along[ray].argmax()]
         if not self.signal.enhances(self.images[:, k, j, i], self.images, LEAST_ENHANCEMENT):
             return None
-        rim = self._piece((k, j, i), walls[ray], ROUGH_SHARE)
-        return rim if filled(rim.mask)[*centre] else None
+        rims = (self._piece((k, j, i), walls[ray], share) for share in (ROUGH_SHARE, *TIGHTER_SHARES[1:]))
+        closed = takewhile(lambda rim: filled(rim.mask)[*centre], rims)
+        return max(closed, key=lambda rim: rim.distinctness, default=None)
 
     def _near(self, click: Index, distance_mm: float) -> Mask:
         distance = np.where(self.allowed, self.window.distance_to(click), np.inf)

@@ -10,8 +10,6 @@ from SEACLib.preparation import motion_mm
 from SEACLib.segmentation.candidates import Candidate
 from SEACLib.settings import Settings
 
-LEAST_DISTINCTNESS_2D, LEAST_DISTINCTNESS_3D = 0.07, 0.055
-"""The boundary is weak below this share of the lesion's level. The same boundary measures less on voxels' faces."""
 SHIFT_MM = 3.0
 LEAST_DICE = 0.95
 """The outline is unstable if such a shift of the click, within the lesion, gives a rough outline less like it."""
@@ -20,9 +18,8 @@ MOTION_MM = 2.0
 
 def doubts_about(candidate: Candidate, seed: Index, settings: Settings) -> tuple[Doubt, ...]:
     """They concern what the first click found, so neither the weights nor correcting clicks change them."""
-    least = LEAST_DISTINCTNESS_3D if candidate.window.deep.all() else LEAST_DISTINCTNESS_2D
     raised = {
-        Doubt.WEAK_BOUNDARY: candidate.distinctness < least * candidate.level,
+        Doubt.WEAK_BOUNDARY: candidate.is_weakly_bounded,
         Doubt.LARGEST_WINDOW: candidate.is_cut,
         Doubt.UNSTABLE: _stability(candidate, seed) < LEAST_DICE,
         Doubt.MOTION: not settings.motion_correction and _motion_mm(candidate, seed) >= MOTION_MM,

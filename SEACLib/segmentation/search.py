@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,9 +25,21 @@ FLOOD_MM = 40.0
 """A narrower piece has not run into the tissue around the lesion."""
 WIDE_ENHANCEMENT = 0.45
 """A wider one is that tissue if the click gains less than this share of its signal."""
-TIGHTER_RATIO = 50.0
-WASHOUT_RATIO = 8.0
-"""The usual piece may have done so if it is this many times the size of a tighter one, or of one that washes out."""
+BREAST_MM = 110.0
+"""So is a weakly bounded one that is wider than this."""
+FAINT_ENHANCEMENT = 0.12
+FAINT_MM = 6.0
+"""A well-bounded mass that is wider than this counts as a lesion if it gains only that share."""
+
+
+class Odds(NamedTuple):
+    """A rival beats the usual outline if that is ``size`` times larger, and it has this share of its distinctness."""
+
+    size: float
+    distinctness: float
+
+
+TIGHTER, WASHOUT = Odds(50, 1), Odds(8, 0.5)
 
 
 def find_candidate(signal: Signal, bounds: Box, limit: Box, seed: Index, largest_mm: float) -> Candidate:
@@ -37,27 +50,26 @@ def find_candidate(signal: Signal, bounds: Box, limit: Box, seed: Index, largest
     """
     views = _views(signal, bounds, limit, seed, largest_mm)
     first = next(views)
-    enhances = _enhances(first, seed, LEAST_ENHANCEMENT)
-    rim = usual = None
-    rivals: list[tuple[float, Candidate]] = []
+    enhances = _enhances(first, seed, LEAST_ENHANCEMENT) or _is_faint_mass(first, seed)
+    usual = None
+    rivals: list[tuple[Odds, Candidate]] = []
     for view in chain([first], views):
-        if rim := view.enclosing(seed):
-            if not rim.is_cut:
-                break
-        elif enhances:
+        rim = view.enclosing(seed)
+        if rim and not rim.is_cut:
+            return rim
+        if enhances:
             usual = view.usual(seed)
             rivals += _rivals(view, seed, usual)
             if not usual.is_cut:
                 break
-        elif view is not first:  # A rim is looked for in two windows.
+        elif view is not first and not rim:  # A rim is looked for in two windows, or until it fits.
             break
-    if rim:
-        return rim
     if usual is None:
         raise NoLesionError("The click is neither in nor enclosed by enhancing tissue. Click inside the lesion.")
     best = _best(usual, rivals)
-    if best.width_mm > FLOOD_MM and not _enhances(first, seed, WIDE_ENHANCEMENT):
-        raise NoLesionError("The click is in faintly enhancing tissue that has no outline. Click inside the lesion.")
+    is_faint = best.width_mm > FLOOD_MM and not _enhances(first, seed, WIDE_ENHANCEMENT)
+    if is_faint or (best.width_mm > BREAST_MM and best.is_weakly_bounded):
+        raise NoLesionError("The click is in enhancing tissue that has no outline. Click inside the lesion.")
     return best
 
 
@@ -77,18 +89,26 @@ def _enhances(view: View, seed: Index, least: float) -> bool:
     return view.signal.enhances(here, view.images, least)
 
 
-def _rivals(view: View, seed: Index, usual: Candidate) -> list[tuple[float, Candidate]]:
-    """Other outlines, each with the least size that the usual one must reach for it to be considered."""
-    rivals = []
-    if usual.width_mm > FLOOD_MM:
-        rivals += [(TIGHTER_RATIO, piece) for piece in view.tighter(seed)]
+def _is_faint_mass(view: View, seed: Index) -> bool:
+    if not _enhances(view, seed, FAINT_ENHANCEMENT):
+        return False
+    piece = view.usual(seed)
+    return FAINT_MM < piece.width_mm < FLOOD_MM and not (piece.is_cut or piece.is_weakly_bounded)
+
+
+def _rivals(view: View, seed: Index, usual: Candidate) -> list[tuple[Odds, Candidate]]:
+    rivals = [(TIGHTER, piece) for piece in view.tighter(seed)] if usual.width_mm > FLOOD_MM else []
     if washout := view.by_washout(seed, usual.mask):
-        rivals.append((WASHOUT_RATIO, washout.usual(seed)))
-    return [(ratio * piece.size, piece) for ratio, piece in rivals if not piece.is_cut]
+        rivals.append((WASHOUT, washout.usual(seed)))
+    return [(odds, piece) for odds, piece in rivals if not piece.is_cut]
 
 
-def _best(usual: Candidate, rivals: list[tuple[float, Candidate]]) -> Candidate:
-    """The usual outline or, if far smaller ones are more distinct, the largest that nears the most distinct."""
-    better = [piece for least, piece in rivals if usual.size > least and piece.distinctness > usual.distinctness]
+def _best(usual: Candidate, rivals: list[tuple[Odds, Candidate]]) -> Candidate:
+    """The usual outline or, if rivals beat it, the largest of them that is nearly as distinct as any."""
+    better = [
+        piece
+        for odds, piece in rivals
+        if usual.size > odds.size * piece.size and piece.distinctness > odds.distinctness * usual.distinctness
+    ]
     enough = 0.7 * max((piece.distinctness for piece in better), default=0)
     return max((piece for piece in better if piece.distinctness >= enough), key=lambda piece: piece.size, default=usual)

@@ -69,7 +69,7 @@ class Window:
 
     def sample_at(self, voxel: Index) -> Index:
         """The array index of the sample that is nearest to a voxel (i, j, k)."""
-        return as_index(np.rint((voxel[::-1] - self.first) / self.stride))
+        return as_index(np.clip(np.rint((voxel[::-1] - self.first) / self.stride), 0, np.array(self.shape) - 1))
 
     def distance_to(self, voxel: Index) -> Floats:
         """Each sample's distance from a voxel (i, j, k), in mm."""

@@ -79,6 +79,29 @@ def test_contrasts_are_outlined_without_any_enhancement_whatever_their_units():
     assert (lesion.mask != ball).sum() < 0.25 * ball.sum()
 
 
+def balls(size, spacing, centre, *tissues):
+    """A series of nested balls, each a radius in mm and a curve, and the innermost one."""
+    distance = np.linalg.norm((np.indices(size).T - centre) * spacing, axis=-1)
+    phases = np.zeros((len(tissues[0][1]), *distance.shape))
+    for radius, curve in tissues:
+        phases[:, distance <= radius] = np.array(curve)[:, None]
+    return Series(phases, Grid(size, spacing)), distance <= radius
+
+
+@pytest.mark.parametrize(
+    ("size", "spacing", "centre", "tissues"),
+    [
+        ((66, 46, 9), (1, 1, 2), (16, 14, 6), [(99, (100, 105, 110)), (5, (100, 250, 210))]),
+        ((50, 50, 25), (1, 1, 2), (25, 25, 12), [(99, (100, 105, 110)), (8, (100, 130, 130))]),
+        ((90, 90, 21), (0.7, 0.7, 3), (45, 45, 10), [(99, (100,) * 3), (24, (100, 250, 290)), (8, (100, 250, 180))]),
+    ],
+    ids=["near the last slice", "faint but crisp", "washing out in a smooth gland"],
+)
+def test_a_plain_ball_is_outlined(size, spacing, centre, tissues):
+    series, ball = balls(size, spacing, centre, *tissues)
+    assert (segment(series, [centre]).mask != ball).sum() < 0.15 * ball.sum()
+
+
 def test_a_clear_mass_raises_no_doubt():
     exam = make_exam()
     assert segment(exam.series, [exam.click]).doubts == ()
