@@ -21,4 +21,5 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path):
 
     assert str(installed) in python("-c", "import SEACLib; print(SEACLib.__file__)")
     python("-m", "SEACLib", "demo", "--report")
-    assert {"lesion.seg.nrrd", "result.json", "overview.png", "report.html"} <= set(os.listdir(tmp_path / "seac-demo"))
+    written = {path.name for path in (tmp_path / "seac-demo").iterdir()}
+    assert {"lesion.seg.nrrd", "result.json", "overview.png", "report.html"} <= written
