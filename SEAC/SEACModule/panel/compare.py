@@ -9,7 +9,7 @@ from SEACLib.report.pictures import DIFFERENCES
 from SEACLib.report.rows import comparison_rows, symmetric_rows, volume_row
 from SEACModule.panel import files
 from SEACModule.panel.find import swatch
-from SEACModule.panel.section import Section, named, step
+from SEACModule.panel.section import Section, named, reveal, step
 from SEACModule.panel.table import Table
 from SEACModule.panel.weightMap import WeightMap
 from SEACModule.scene import layouts, loading
@@ -45,6 +45,7 @@ class CompareSection(Section):
         self._trials = self.addRow(methods, self._weights)
         self.form.addRow(self._methods.widget)
         self.add(WeightMap(workspace))
+        self._awaitsScores = False
 
     def update(self) -> None:
         lesion, comparing = self.workspace.lesion, self.workspace.comparing
@@ -82,6 +83,9 @@ class CompareSection(Section):
         measures = zip(*map(comparison_rows, scores.comparisons.values()), strict=True)
         rows = [(cells[0].label, *(cell.text for cell in cells)) for cells in measures]
         self._scores.show(rows, [_("Outline against"), *scores.comparisons], isPending)
+        if rows and self._awaitsScores:
+            self._awaitsScores = False
+            reveal(self.widget)
         rows = [
             (" / ".join(pair), *(row.text for row in symmetric_rows(score)[:2]))
             for pair, score in scores.agreement.items()
@@ -89,9 +93,10 @@ class CompareSection(Section):
         self._agreement.show(rows, [_("Between experts"), _("Dice"), _("Distance")], isPending)
 
     def _choose(self, item: qt.QListWidgetItem) -> None:
-        comparing = self.workspace.comparing
+        comparing, self._awaitsScores = self.workspace.comparing, True
         comparing.choose(self.lesion, comparing.candidates[item.text()], item.checkState() == qt.Qt.Checked)
 
     def _load(self) -> None:
         for path in files.chooseFiles(_("Open an expert's contour"), several=False):
+            self._awaitsScores = True
             loading.loadExpert(self.workspace, self.lesion, path)

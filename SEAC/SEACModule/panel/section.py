@@ -149,12 +149,14 @@ def reveal(widget: Widget) -> None:
     """Scroll a widget into view once it is laid out: its top, if it is too tall."""
 
     def scroll() -> None:
+        for _level in range(6):  # a new size climbs one layout at a time
+            qt.QApplication.sendPostedEvents(None, qt.QEvent.LayoutRequest)
         area = widget
         while area := area.parent():
             for y in (widget.height, 0) if area.inherits("QScrollArea") else ():
                 area.ensureVisible(0, widget.mapTo(area.widget(), qt.QPoint(0, y)).y(), 0, 0)
 
-    qt.QTimer.singleShot(50, scroll)
+    qt.QTimer.singleShot(0, scroll)
 
 
 def textLabel(name: str) -> Widget:

@@ -16,7 +16,7 @@ from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import Lesion
 from SEACModule.scene.measuring import Measuring
 from SEACModule.scene.playback import Playback
-from SEACModule.scene.record import Node, Record, nodesOf
+from SEACModule.scene.record import Node, Record, nodesOf, removeNode, roleOf
 from SEACModule.scene.reviewing import Reviewing
 from SEACModule.scene.sources import addSequence, dynamicNodes, sourceOf
 from SEACModule.scene.status import Question, Status
@@ -192,7 +192,13 @@ class Workspace:
         finally:
             self.exam = next((exam for exam in reversed(self.exams) if exam.record.get("isCurrent")), None)
 
-    def _forget(self, *_event: Any) -> None:
+    def _onClose(self, *_event: Any) -> None:
+        """Slicer logs an error for each segmentation but the first that it has to remove itself."""
+        self._forget()
+        for node in filter(roleOf, nodesOf(self.scene, "vtkMRMLSegmentationNode")):
+            removeNode(node)
+
+    def _forget(self) -> None:
         self.tasks.dropAll()
         for exam in self.exams:
             exam.stop()
@@ -210,7 +216,7 @@ class Workspace:
         for node in wanted - self._observers.keys():
             tags = self._observers[node] = [node.AddObserver(vtk.vtkCommand.AnyEvent, self.wake)]
             if node is self.scene:
-                tags.append(node.AddObserver(node.StartCloseEvent, self._forget))
+                tags.append(node.AddObserver(node.StartCloseEvent, self._onClose))
             elif node.IsA("vtkMRMLMarkupsNode"):
                 for event, isHeld in _DRAG_EVENTS.items():
                     tags.append(node.AddObserver(event, lambda *_event, isHeld=isHeld: self.hold(isHeld)))
