@@ -152,7 +152,7 @@ def test_a_folder_of_several_series_asks_which_and_no_node_is_named_after_it(wor
     next(answer for words, answer in workspace.question.answers.items() if "right" in words)()
     workspace.settle()
     assert (len(workspace.exam.series.phases), workspace.question) == (3, None)
-    assert "Jane" in workspace.exam.description
+    assert "Jane Doe right" in workspace.status.message
     workspace.scene.SetSaveToXMLString(True)
     workspace.scene.Commit()
     assert "Jane" not in workspace.scene.GetSceneXMLString()

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import slicer
-from scenes import EXAM, click, eraseSlice, maskOf
+from scenes import EXAM, addVolume, click, eraseSlice, maskOf
 from scipy.spatial.transform import Rotation
 from SEACModule.scene import exports, loading
 from SEACModule.scene.segments import Segment
@@ -74,11 +74,15 @@ def test_saved_images_open_in_slicer_as_they_are_shown(workspace, exam, lesion, 
 
 def test_report_and_table_hold_every_lesion_as_text_and_nothing_of_the_patient(workspace, exam, lesions, tmp_path):
     workspace.comparing.choose(lesions[0], workspace.comparing.addContour(exam, EXAM.truth, "Dr A"), True)
+    labelmap = addVolume(
+        workspace.scene, EXAM.truth.mask.astype("i2"), OBLIQUE, "Jane_mask", "vtkMRMLLabelMapVolumeNode"
+    )
+    workspace.comparing.choose(lesions[0], labelmap, True)
     exports.saveReport(workspace, tmp_path / "report.html")
     exports.saveTable(workspace, tmp_path / "table.csv")
     workspace.settle()
     page, table = ((tmp_path / name).read_text(encoding="utf-8-sig") for name in ("report.html", "table.csv"))
-    assert all(words in page for words in ("&lt;script&gt;", "=1+1", "Dr A", "by hand"))
+    assert all(words in page for words in ("&lt;script&gt;", "=1+1", "Dr A", "Reference 2", "by hand"))
     assert not any(words in page + table for words in ("Jane", str(tmp_path)))
     assert "<script>" not in page
     volumes = {

@@ -23,6 +23,7 @@ from SEACModule.scene.tasks import Derived
 if TYPE_CHECKING:
     from SEACModule.scene.workspace import Workspace
 
+_LABELMAP = "SEAC.Labelmap"
 _EXPERT_COLOURS = (tuple(np.divide(REFERENCE, 255)), (0.55, 0.6, 1.0), (0.3, 1.0, 0.7))
 
 
@@ -51,7 +52,7 @@ class Comparing:
         nodes = nodesOf(self._scene, "vtkMRMLSegmentationNode")
         offered = [n for n in nodes if not roleOf(n) or (n in mine and roleOf(n) in ("lesions", "experts"))]
         segments = [segment for node in offered for segment in Segment.allOf(node) if segment not in own]
-        imported = [node.GetNodeReference("SEAC.Labelmap") for node in nodes]
+        imported = [node.GetNodeReference(_LABELMAP) for node in nodes]
         labelmaps = [node for node in nodesOf(self._scene, "vtkMRMLLabelMapVolumeNode") if node not in imported]
         names = [segment.name for segment in segments] + [node.GetName() for node in labelmaps]
         homes = [segment.node.GetName() for segment in segments] + [_("labelmap")] * len(labelmaps)
@@ -81,6 +82,14 @@ class Comparing:
         """The voxels of the lesion's experts, by name."""
         names = {candidate: name for name, candidate in self.candidates.items()}
         return {names.get(each, each.name): self._read(each, lesion.exam) for each in self.experts(lesion)}
+
+    def reportedReferences(self, lesion: Lesion) -> dict[str, Region]:
+        """The same for files. A name that a node gave is replaced: it was a file's, and may be the patient's."""
+        named: dict[str, Region] = {}
+        for number, each in enumerate(self.experts(lesion), 1):
+            isOwn = not (each.vtkSegment.HasTag(_LABELMAP) or each.name in named)
+            named[each.name if isOwn else _("Reference {number}").format(number=number)] = self._read(each, lesion.exam)
+        return named
 
     def choose(self, lesion: Lesion, candidate: Segment | Node, isChosen: bool) -> None:
         """Start or stop comparing with one of the `candidates`. Each label of a labelmap becomes a candidate."""
@@ -141,15 +150,16 @@ class Comparing:
     def _import(self, labelmap: Node) -> Segment | None:
         node = self._scene.AddNewNodeByClass("vtkMRMLSegmentationNode", labelmap.GetName())
         node.CreateDefaultDisplayNodes()
-        node.SetNodeReferenceID("SEAC.Labelmap", labelmap.GetID())
+        node.SetNodeReferenceID(_LABELMAP, labelmap.GetID())
         node.SetAndObserveTransformNodeID(labelmap.GetTransformNodeID())
         labelmap.CreateDefaultDisplayNodes()
         slicer.vtkSlicerSegmentationsModuleLogic.ImportLabelmapToSegmentationNode(labelmap, node)
-        if len(segments := Segment.allOf(node)) == 1:
-            segments[0].vtkSegment.SetName(labelmap.GetName())
+        segments = Segment.allOf(node)
+        for each in (segment.vtkSegment for segment in segments):
+            each.SetName(labelmap.GetName() + (f": {each.GetLabelValue()}" if len(segments) > 1 else ""))
+            each.SetTag(_LABELMAP, "1")
+        if len(segments) == 1:
             return segments[0]
-        for segment in segments:
-            segment.vtkSegment.SetName(f"{labelmap.GetName()}: {segment.vtkSegment.GetLabelValue()}")
         message = _("“{name}” has {count} labels. Tick the one to compare with.")
         self._workspace.status.tell(message.format(name=labelmap.GetName(), count=len(segments)))
         return None

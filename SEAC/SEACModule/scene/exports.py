@@ -109,7 +109,7 @@ def _outlined(workspace: Workspace) -> list[Lesion]:
 def _entries(workspace: Workspace) -> tuple[Series, list[Callable[[], Entry]]]:
     """For each lesion a function that measures it, and that needs no node."""
     lesions = _outlined(workspace)
-    series, references = lesions[0].exam.series, workspace.comparing.references
+    series, references = lesions[0].exam.series, workspace.comparing.reportedReferences
     return series, [partial(_entry, series, each.name, each.outline, references(each)) for each in lesions]
 
 

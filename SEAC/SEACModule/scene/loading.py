@@ -10,6 +10,7 @@ from typing import Any
 from SEACLib.io import AmbiguousSegmentError, AmbiguousSeriesError, read_region, read_series, series_from_contrasts
 from SEACLib.phantom import demo_exam
 from SEACLib.region import Region
+from SEACLib.series import Series
 from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import Lesion
 from SEACModule.scene.record import Node
@@ -22,12 +23,17 @@ from SEACModule.scene.workspace import Workspace
 
 def loadExam(workspace: Workspace, paths: Sequence[str | Path], choose: str | None = None, *, contrasts: bool) -> None:
     """The nodes are not named after the files or the series, as those names can identify the patient."""
+
+    def add(series: Series) -> None:
+        workspace.add(series, _("Exam"))
+        workspace.status.tell(_("Read {series}. Click inside a lesion.").format(series=series.description))
+
     _read(
         workspace,
         lambda report: read_series(
             paths, choose=choose, contrasts=contrasts, progress=lambda done: report(float(done))
         ),
-        partial(workspace.add, name=_("Exam")),
+        add,
         partial(loadExam, workspace, paths, contrasts=contrasts),
     )
 
