@@ -5,11 +5,26 @@ from pathlib import Path
 import pytest
 from cohorts import edit_case, write_cohort
 from hypothesis import settings
+from threadpoolctl import threadpool_limits
 
 from SEACLib.cohort import Workers, read_cases, run_batch
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a process and so their fixtures, and all desktop tests share one."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("desktop" if item.path.parent.name == "Desktop" else item.path.name))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """The tests run in parallel, where the threads of linear algebra only get in each other's way."""
+    with threadpool_limits(1):
+        yield
 
 
 @pytest.fixture(scope="session")

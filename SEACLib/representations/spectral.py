@@ -7,8 +7,9 @@ from SEACLib.geometry import Floats
 from SEACLib.representations.landmarks import landmarks
 
 DIMENSIONS = 3
-BLOCK = 2048
-"""Voxels that are extended at a time, so that their affinities stay in the processor's cache."""
+PRODUCT_SIZE = 2**18
+"""Multiplications in a block of voxels. It fits the cache, and OpenBLAS wakes no thread for it, which is very slow on
+a busy machine."""
 LEAST_EXPONENT = -60.0
 """Affinities stop here, before float32 turns denormal: even an outlier is tied to the rest."""
 
@@ -47,8 +48,9 @@ def _extend(curves: Floats, points: Floats, shares: Floats, vectors: Floats) -> 
     right = np.vstack([curves, np.ones_like(curves[0]), np.einsum("pv,pv->v", curves, curves)])
     weighted = np.vstack([vectors * shares, shares]).astype(np.float32)
     sums = np.empty((DIMENSIONS + 1, curves.shape[1]), np.float32)
-    for start in range(0, curves.shape[1], BLOCK):
-        affinity = left @ right[:, start : start + BLOCK]
+    block = max(PRODUCT_SIZE // max(left.size, weighted.size), 256)
+    for start in range(0, curves.shape[1], block):
+        affinity = left @ right[:, start : start + block]
         np.exp(np.maximum(affinity, np.float32(LEAST_EXPONENT), out=affinity), out=affinity)
-        sums[:, start : start + BLOCK] = weighted @ affinity
+        sums[:, start : start + block] = weighted @ affinity
     return sums[:-1] / sums[-1]

@@ -3,6 +3,7 @@
 Odds are in units of the lesion's contrast with its surroundings: +0.5 in typical lesion, −0.5 in typical background.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,7 +74,7 @@ def weigh(signal: Signal, body: Body, window: Window, settings: Settings) -> Evi
     level = float(np.percentile(uptake[inside], LEVEL_PERCENTILE))
     floor = min(float(np.median(uptake[around])), 0.8 * level) if around.any() else 0.0
     share = np.clip((uptake - floor) / (level - floor), 0, 1)
-    thinness = 0 if window.deep.all() else np.log(np.clip(THICK_MM / max(-distance.min(), 1), 0.75, np.e))
+    thinness = 0 if window.deep.all() else np.log(np.clip(THICK_MM / max(-distance.min(), 1), 0.75, math.e))
     threshold = THRESHOLD - VIGOUR_SHIFT * signal.vigour(level, images[:, inside]) - SIZE_SHIFT * float(thinness)
 
     channels = _embedded(signal.curves(images, level), inside, around, settings)
