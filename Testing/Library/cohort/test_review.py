@@ -1,4 +1,3 @@
-
 import numpy as np
 import pytest
 from cohorts import edit_case, results, small_exam
