@@ -111,7 +111,10 @@ class View:
 
     def usual(self, click: Index) -> Candidate:
         """The piece under a click. Its threshold follows the piece's own level, so it hardly matters where that is."""
-        anchor, level = self._anchor(click), self.uptake[self._near(click, PEAK_MM)].max()
+        near = self._near(click, PEAK_MM)
+        level = self.uptake[near].max()
+        # A dim click stands for the brightest tissue that it is joined to, lest it pull the threshold down.
+        anchor = highest(self.uptake, near & self._piece(self._anchor(click), level, ROUGH_SHARE).mask)
         for _ in range(ROUNDS):
             candidate = self._piece(anchor, level, ROUGH_SHARE)
             level = np.percentile(self.uptake[candidate.mask], 75)
