@@ -1,6 +1,7 @@
 """The whole path, with the mouse and the keyboard: find, outline, measure, compare, report."""
 
 import csv
+from unittest import mock
 
 import numpy as np
 import qt
@@ -8,6 +9,7 @@ import slicer
 from desktop_exams import layers, openFiles, openTwoLesions, reopen, shownMask
 from desktop_user import LAPTOP, User
 from SEACModule.panel import dependencies
+from SEACModule.scene import playback
 
 import SEACLib
 from SEACLib.io import read_region, write_region
@@ -116,8 +118,10 @@ def test_dragging_the_seed_or_a_handle_of_the_box_moves_the_outline(user: User, 
 def test_the_evolution_is_replayed_paused_and_stepped(user: User, tmp_path):
     user.clickVoxel(openTwoLesions(user, tmp_path).click)
     result, slider = user.pixels(), user.find("evolution")
-    user.press("play", wait=False)
-    user.press("play")
+    with mock.patch.object(playback, "FRAME_S", 600):  # or a slow machine would miss the end of the replay
+        user.press("play", wait=False)
+        user.wait(lambda: slider.value == 0)
+        user.press("play")
     paused = slider.value
     assert paused < slider.maximum
     assert not np.array_equal(user.pixels(), result)
@@ -211,12 +215,11 @@ def test_the_four_methods_and_the_weight_map_start_from_the_same_click(user: Use
 def test_a_missing_package_is_asked_for_and_may_be_declined(user: User, tmp_path):
     user.clickVoxel(openTwoLesions(user, tmp_path).click)
     (tmp_path / "requirements.txt").write_text("jinja2>=9999")
-    resources, dependencies.RESOURCES = dependencies.RESOURCES, tmp_path
-    try:
-        with user.answering(lambda dialog: dialog.button(qt.QMessageBox.Cancel).click()):
-            user.press("report")
-    finally:
-        dependencies.RESOURCES = resources
+    with (
+        mock.patch.object(dependencies, "RESOURCES", tmp_path),
+        user.answering(lambda dialog: dialog.button(qt.QMessageBox.Cancel).click()),
+    ):
+        user.press("report")
     assert "jinja2" in user.find("message").text
 
 

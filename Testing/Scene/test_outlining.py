@@ -1,5 +1,6 @@
 import threading
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -230,20 +231,21 @@ def test_the_contour_is_stepped_and_replayed_without_touching_the_segment(worksp
     def contour():
         return maskOf(Segment(workspace.scene.GetFirstNodeByName("Evolving contour"), "contour"), exam.source.frame)
 
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(playback, "time", clock)
     states = list(SEACLib.Segmenter(EXAM.series).evolve(SEACLib.Clicks([EXAM.click]), Settings()))
     for state in states[:2]:
         workspace.playback.step()
         workspace.settle()
         assert np.array_equal(contour(), state.mask)
         assert np.array_equal(shown(lesion), expected())
-    monkeypatch.setattr(playback, "FRAME_S", 0.005)
-    positions = []
-    workspace.listeners.append(lambda: positions.append(workspace.playback.position))
     workspace.playback.play()
-    workspace.settle()
-    assert positions[-1] is None
-
-    assert sorted(set(positions) - {None, 1}) == list(range(2, len(states)))
+    positions = []
+    while workspace.playback.isMoving:
+        clock.now += 2 * playback.FRAME_S
+        workspace.tick()
+        positions.append(workspace.playback.position)
+    assert positions == [*range(2, len(states)), None]
     assert not workspace.scene.GetFirstNodeByName("Evolving contour").GetDisplayVisibility()
 
 
