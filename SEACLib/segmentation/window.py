@@ -138,12 +138,15 @@ def _gaussian_weights(samples: ArrayLike, voxels: ArrayLike, sigma: float) -> Fl
 
 
 def _along(image: Floats, matrices: Sequence[Floats | None]) -> Floats:
-    """Apply a matrix, or none, along each of k, j and i of an image (..., k, j, i)."""
+    """Apply a matrix, or none, along each of k, j and i of an image (..., k, j, i).
+
+    Each product is of one plane. That fits the cache, and is mostly too small for BLAS to wake its threads.
+    """
     along_k, along_j, along_i = [*matrices, None, None][:3]
     if along_i is not None:
-        image = (image.reshape(-1, image.shape[-1]) @ along_i.T).reshape(*image.shape[:-1], -1)
+        image = image @ np.ascontiguousarray(along_i.T)
     if along_j is not None:
         image = along_j @ image
     if along_k is not None and along_k.size > 1:
-        image = (along_k @ image.reshape(*image.shape[:-2], -1)).reshape(*image.shape[:-3], -1, *image.shape[-2:])
+        image = np.ascontiguousarray((along_k @ image.swapaxes(-3, -2)).swapaxes(-3, -2))
     return image
