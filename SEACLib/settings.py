@@ -27,7 +27,7 @@ class Settings:
         preset: The method: "default", or "paper" for the published one.
         representation: What the contour sees: the spectral embedding, principal components, fuzzy c-means
             memberships or the phase of peak enhancement.
-        alpha: Weight of the region term. Raising it makes the outline follow each voxel's curve more closely.
+        alpha: Weight of the region term. Raising it follows the curves more closely, and takes in fainter tissue.
         beta: Weight of the boundary term. Raising it gives a smoother outline that keeps to strong edges.
         zeta: Weight of the term that keeps the paper's level set regular. It acts in that preset only.
         sigma: Width of the embedding's kernel, in RMS spreads of the curves.

@@ -6,7 +6,7 @@ from dataclasses import fields
 from SEACLib.settings import LIMITS, PRESETS, REPRESENTATIONS, Settings
 
 _NUMBERS = {
-    "alpha": "weight of the region term: raise it to follow each voxel's curve more closely",
+    "alpha": "weight of the region term: raise it to follow the curves more closely and take in fainter tissue",
     "beta": "weight of the boundary term: raise it for a smoother outline that keeps to strong edges",
     "zeta": "weight that keeps the level set regular, in the paper preset only",
     "sigma": "width of the embedding's kernel, in RMS spreads of the curves",

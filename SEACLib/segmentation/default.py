@@ -1,5 +1,6 @@
 """The default method: the hybrid energy in a window around the lesion's body, minimised globally."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,6 +22,8 @@ EDGE_MM = 10.0
 """γ is taken over this length, so that g is about 1/4 on a sharp margin."""
 LENGTH_MM = 0.2
 """With α = β, a boundary where g is 1 costs what a layer this thick gains at odds of 1."""
+LIFT = 0.07
+"""Each doubling of α from its default adds this to the odds, three times at most, and each halving takes it off."""
 SATELLITE_SHARE = 0.05
 SATELLITE_MM = 6.0
 """A separate piece is kept if it has that share of the outline and comes this near to the body."""
@@ -31,37 +34,38 @@ class DefaultMethod:
 
     def __init__(self, candidate: Candidate, limit: Box, settings: Settings) -> None:
         body = Body.of(candidate)
-        window = Window.over(body.window.exam, body.window.bounds, body.window.box, MOST_SAMPLES)
-        evidence = weigh(candidate.view.signal, body, window, settings)
-        gradient = tensor_gradient(evidence.channels, window.sampling)
-        self.image = ParametricImage(window.grid, evidence.channels, gradient)
-
-        # It never pays to go beyond the last voxel with good odds. A further layer lets the boundary there cost.
-        allowed = window.within(limit) & (evidence.distance < MARGIN_MM)
-        useful = Box.bounding((evidence.odds > 0) & allowed | evidence.core)
-        allowed = Region(window.grid, useful, allowed[useful.slices]).mask
-        box = useful.grown(1) & window.grid.box
-        self._window = window.cropped(box)
-        self._voxels = Window.over(window.exam, window.bounds, self._window.box)
-        self._odds, self._g = evidence.odds[box.slices], 1 / (1 + EDGE_MM * gradient[box.slices])
-        self._core, self._body, self._allowed = (mask[box.slices] for mask in (evidence.core, evidence.body, allowed))
-        self._near = evidence.distance[box.slices] < SATELLITE_MM
+        self._window = window = Window.over(body.window.exam, body.window.bounds, body.window.box, MOST_SAMPLES)
+        self._evidence = evidence = weigh(candidate.view.signal, body, window, settings)
+        self._allowed = window.within(limit) & (evidence.distance < MARGIN_MM)
+        self.image = ParametricImage(
+            window.grid, evidence.channels, tensor_gradient(evidence.channels, window.sampling)
+        )
 
     def evolve(self, settings: Settings) -> Iterator[Region]:
-        total = settings.alpha + settings.beta
-        gain, cost = settings.alpha / total * self._odds, (settings.beta / total * LENGTH_MM + 1e-6) * self._g
-        for u in minimise(gain, cost, self._core, self._allowed, self._window.sampling):
-            yield self._region(u)
-        yield self._region(filled(self._lesion_pieces(u > 0.5)).astype(np.float32))
+        evidence, grid = self._evidence, self.image.grid
+        lift = LIFT * math.log2(min(max(settings.alpha / Settings.alpha, 1 / 8), 8))
+        # It never pays to go beyond the last voxel with good odds. A further layer lets the boundary there cost.
+        useful = Box.bounding((evidence.odds > -max(lift, 0)) & self._allowed | evidence.core)
+        box = useful.grown(1) & grid.box
+        allowed = Region(grid, useful, self._allowed[useful.slices]).on(box)
+        window = self._window.cropped(box)
+        voxels = Window.over(window.exam, window.bounds, window.box)
 
-    def _lesion_pieces(self, mask: Mask) -> Mask:
+        def region(u: Floats) -> Region:
+            return Region(window.exam, voxels.box, window.onto(voxels, u) > 0.5)
+
+        total = settings.alpha + settings.beta
+        gain = settings.alpha / total * (evidence.odds[box.slices] + lift)
+        cost = (settings.beta / total * LENGTH_MM + 1e-6) / (1 + EDGE_MM * self.image.gradient[box.slices])
+        for u in minimise(gain, cost, evidence.core[box.slices], allowed, window.sampling):
+            yield region(u)
+        yield region(filled(self._lesion_pieces(u > 0.5, box)).astype(np.float32))
+
+    def _lesion_pieces(self, mask: Mask, box: Box) -> Mask:
         labels = pieces(mask)
         sizes = np.bincount(labels[mask], minlength=1)
         kept = np.zeros(len(sizes), bool)
-        kept[labels[self._near]] = True
+        kept[labels[self._evidence.distance[box.slices] < SATELLITE_MM]] = True
         kept &= sizes >= SATELLITE_SHARE * sizes.sum()
-        kept[labels[self._body]] = True
+        kept[labels[self._evidence.body[box.slices]]] = True
         return kept[labels] & mask
-
-    def _region(self, u: Floats) -> Region:
-        return Region(self._window.exam, self._voxels.box, self._window.onto(self._voxels, u) > 0.5)

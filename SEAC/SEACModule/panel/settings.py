@@ -60,7 +60,7 @@ class WeightRows(SettingsSection):
         super().__init__(workspace, qt.QWidget())
         self.form.setContentsMargins(0, 0, 0, 0)
         weights = {
-            "alpha": (_("Region α:"), _("Raise it to follow each voxel's time curve more closely.")),
+            "alpha": (_("Region α:"), _("Raise it to follow the time curves, and take in fainter tissue.")),
             "beta": (_("Boundary β:"), _("Raise it for a smoother outline that keeps to strong edges.")),
         }
         self._sliders = {field: self._slider(field, tip) for field, (_label, tip) in weights.items()}

@@ -11,7 +11,7 @@ from SEACLib.errors import NoLesionError
 from SEACLib.evaluation import dice
 from SEACLib.phantom import LesionSpec, make_exam
 from SEACLib.segmentation import evidence
-from SEACLib.settings import PRESETS, REPRESENTATIONS
+from SEACLib.settings import PRESETS, REPRESENTATIONS, WEIGHT_GRID
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +82,13 @@ def test_beta_smooths_the_outline_and_alpha_undoes_that(exam, preset):
         return sum(np.diff(mask, axis=axis).sum() for axis in (1, 2)) / mask.sum() ** (1 - 1 / mask.squeeze().ndim)
 
     assert roughness(0.4, 12.8) < min(roughness(0.4, 0.4), roughness(12.8, 12.8))
+
+
+def test_the_outline_grows_with_alpha(exam):
+    segmenter = Segmenter(exam.series)
+    volumes = [segmenter.segment(Clicks([exam.click]), Settings(alpha=alpha)).volume_ml for alpha in WEIGHT_GRID]
+    assert (np.diff(volumes) > 0).all()
+    assert volumes[-1] > 1.3 * volumes[0]
 
 
 @pytest.mark.parametrize("weights", [{"alpha": 0}, {"beta": 0}])
