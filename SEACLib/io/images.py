@@ -18,7 +18,7 @@ from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid
 from SEACLib.io.atomic import atomic_write
 from SEACLib.io.checks import check_exists, check_size, damaged
-from SEACLib.io.raw import check_metaimage, check_nrrd, read_nifti
+from SEACLib.io.raw import check_metaimage, check_nrrd, nrrd_header, read_nifti
 
 _READERS = {
     **dict.fromkeys((".nii", ".nii.gz", ".hdr", ".hdr.gz", ".img", ".img.gz"), "NiftiImageIO"),
@@ -114,7 +114,7 @@ def _reader(path: Path) -> Iterator[sitk.ImageFileReader]:
     except RuntimeError as error:
         if "orthonormal" in str(error):
             raise SEACError(f"The axes of {path.name} are not at right angles. Resample it, or save NRRD.") from error
-        if "independent axes" in str(error):
+        if reader.GetImageIO() == "NrrdImageIO" and "time" in nrrd_header(path)[0].get("kinds", ""):
             raise SEACError(
                 f"Cannot read the time axis of {path.name}. Give it the kind 'list' in the header."
             ) from error
