@@ -45,6 +45,7 @@ class Body:
 
         margin = np.ceil(MARGIN_MM / np.array(window.grid.spacing)) * window.deep[::-1]
         box = body.trimmed().box.grown(margin)
-        distance = distance_from(body.on(box), window.sampling)
-        distance[body.on(box)] = -depths[body.inside]
+        inside = body.on(box)
+        distance = distance_from(inside, window.sampling)
+        distance[inside] = -depths[body.inside]
         return cls(window.cropped(box), distance, Region(window.grid, tight, rough).on(box).astype(np.float32))

@@ -1,13 +1,14 @@
 """Finds the rough outline of the lesion under a click, in a window that grows until it fits."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from SEACLib.errors import NoLesionError
-from SEACLib.geometry import Box, Index
+from SEACLib.geometry import Box, Floats, Index
 from SEACLib.segmentation.candidates import LEAST_ENHANCEMENT, SNAP_MM, Candidate, View
 from SEACLib.segmentation.morphology import highest
 from SEACLib.segmentation.signal import Signal
@@ -50,7 +51,8 @@ def find_candidate(signal: Signal, bounds: Box, limit: Box, seed: Index, largest
     """
     views = _views(signal, bounds, limit, seed, largest_mm)
     first = next(views)
-    enhances = _enhances(first, seed, LEAST_ENHANCEMENT) or _is_faint_mass(first, seed)
+    gains = partial(signal.enhances, _values_at(first, seed), first.images)
+    enhances = gains(LEAST_ENHANCEMENT) or (gains(FAINT_ENHANCEMENT) and _is_mass(first.usual(seed)))
     usual = None
     rivals: list[tuple[Odds, Candidate]] = []
     for view in chain([first], views):
@@ -67,7 +69,7 @@ def find_candidate(signal: Signal, bounds: Box, limit: Box, seed: Index, largest
     if usual is None:
         raise NoLesionError("The click is neither in nor enclosed by enhancing tissue. Click inside the lesion.")
     best = _best(usual, rivals)
-    is_faint = best.width_mm > FLOOD_MM and not _enhances(first, seed, WIDE_ENHANCEMENT)
+    is_faint = best.width_mm > FLOOD_MM and not gains(WIDE_ENHANCEMENT)
     if is_faint or (best.width_mm > BREAST_MM and best.is_weakly_bounded):
         raise NoLesionError("The click is in enhancing tissue that has no outline. Click inside the lesion.")
     return best
@@ -81,18 +83,14 @@ def _views(signal: Signal, bounds: Box, limit: Box, seed: Index, largest_mm: flo
         yield View(signal, window, signal.read(window, BLUR_MM), window.within(limit))
 
 
-def _enhances(view: View, seed: Index, least: float) -> bool:
-    """Judged with less blur than the view's, which would fade a small focus and spread a neighbour."""
+def _values_at(view: View, seed: Index) -> Floats:
+    """The signal at a click, with less blur than the view's, which would fade a small focus and spread a neighbour."""
     window = Window.around(view.window.exam, view.window.bounds, seed, SNAP_MM, SNAP_MM / 2)
     images = view.signal.read(window, BLUR_MM / 2)
-    here = images[:, *highest(view.signal.uptake(images), window.distance_to(seed) <= SNAP_MM + 1e-3)]
-    return view.signal.enhances(here, view.images, least)
+    return images[:, *highest(view.signal.uptake(images), window.distance_to(seed) <= SNAP_MM + 1e-3)]
 
 
-def _is_faint_mass(view: View, seed: Index) -> bool:
-    if not _enhances(view, seed, FAINT_ENHANCEMENT):
-        return False
-    piece = view.usual(seed)
+def _is_mass(piece: Candidate) -> bool:
     return FAINT_MM < piece.width_mm < FLOOD_MM and not (piece.is_cut or piece.is_weakly_bounded)
 
 
