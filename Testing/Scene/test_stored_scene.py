@@ -1,13 +1,11 @@
-"""A scene as version 1 of the format wrote it, from a generated exam. It must always open: never renew it."""
-
-import shutil
-from pathlib import Path
+"""A scene as version 1 of the format wrote it, with generated voxels. It must always open: never renew it."""
 
 from scenes import addBundle
+from stored import lay_out
 
 
 def test_a_scene_opens_with_its_lesion_clicks_settings_and_expert(workspace, tmp_path):
-    addBundle(workspace, Path(shutil.copy(Path(__file__).parents[1] / "Stored" / "1" / "scene.mrb", tmp_path)))
+    addBundle(workspace, lay_out(tmp_path) / "scene.mrb")
     (lesion,) = workspace.exam.lesions
     request = lesion.outline.request
     assert workspace.exam.series.times_s == (0, 90, 450)

@@ -1,0 +1,41 @@
+"""Lays out the files of ``Testing/Stored``. Of an image, only the header is kept there: its voxels are made here."""
+
+import gzip
+import math
+import shutil
+from pathlib import Path
+
+import numpy as np
+
+from SEACLib.io.raw import nrrd_header
+
+STORED = Path(__file__).parents[1] / "Stored" / "1"
+OUTLINE_VOXELS = {"lesion": 149, "corrected": 136, "Lesions": 148, "Experts": 136}
+TYPES = {"unsigned char": "u1", "short": "<i2", "int16": "<i2", "float": "<f4"}
+
+
+def ball(count):
+    """The voxels that are nearest to the lesion's centre, in whole numbers so that no rounding can change them."""
+    k, j, i = np.indices((11, 19, 19))
+    distance = (4 * k - 22) ** 2 + (2 * j - 18) ** 2 + (2 * i - 18) ** 2
+    return (distance.argsort(axis=None, kind="stable").argsort() < count).reshape(distance.shape)
+
+
+def voxels_of(name, count):
+    if name in ("exam.seq", "Exam.seq"):
+        return np.array([100 + gain * ball(136) for gain in (0, 150, 110)])
+    outline = OUTLINE_VOXELS.get(name.removesuffix(".seg"))
+    return ball(outline) if outline else np.zeros(count)
+
+
+def lay_out(folder):
+    """Write the stored exam, batch, model and ``scene.mrb`` into a folder."""
+    shutil.copytree(STORED, folder, dirs_exist_ok=True)
+    for header in list(folder.rglob("*.header")):
+        fields, _ = nrrd_header(header)
+        voxels = voxels_of(header.stem, math.prod(map(int, fields["sizes"].split())))
+        data = gzip.compress(voxels.astype(TYPES[fields["type"]]).tobytes())
+        header.with_suffix(".nrrd").write_bytes(header.read_bytes() + b"\n" + data)
+        header.unlink()
+    Path(shutil.make_archive(folder / "scene", "zip", folder, "scene")).rename(folder / "scene.mrb")
+    return folder
