@@ -182,6 +182,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/io/writing.py
     SEACLib/lesion.py
     SEACLib/measurement/__init__.py
+    SEACLib/measurement/absence.py
     SEACLib/measurement/diameters.py
     SEACLib/measurement/enhancement.py
     SEACLib/measurement/ftv.py

@@ -26,6 +26,7 @@ class Figure:
         scale: What that value is multiplied by, to be in ``unit``.
         absent: Is shown if there is none.
         is_rare: Few lesions have it, so it is shown only if it is neither absent nor 0.
+        is_signed: It is a change, so a rise is shown with its sign.
     """
 
     key: str
@@ -36,6 +37,7 @@ class Figure:
     scale: int = 1
     absent: str = "n/a"
     is_rare: bool = False
+    is_signed: bool = False
 
     def of(self, source: Any) -> FigureValue:
         value = _look_up(source, self.path)
@@ -66,7 +68,8 @@ class FigureValue:
         if value is None or isinstance(value, str):
             return value or figure.absent
         decimals = figure.decimals + (figure.unit == "mL" and 0 < value < 1)
-        return f"{value:z.{decimals}f} {figure.unit}".rstrip()
+        sign = "+" if figure.is_signed and round(value, decimals) else "-"
+        return f"{value:{sign}z.{decimals}f} {figure.unit}".rstrip()
 
 
 _WASH_IN = (("time_to_enhancement_s", "time to enhancement", "s"), ("max_slope_percent_per_s", "maximum slope", "%/s"))
@@ -164,6 +167,15 @@ SEPARATION = (
     Figure("centres_mm", "Centre to centre", "centres_mm", "mm"),
 )
 
+CHANGE = (
+    Figure("diameter_percent", "Change in diameter", "diameter_percent", "%", is_signed=True),
+    Figure("volume_percent", "Change in volume", "volume_percent", "%", is_signed=True),
+    Figure("ftv_percent", "Change in FTV", "ftv_percent", "%", is_signed=True),
+    Figure("enhancement_percent", "Change in enhancement", "enhancement_percent", "%", is_signed=True),
+    Figure("response", "RECIST 1.1", "response"),
+)
+"""Of a finding from one visit to another."""
+
 AGREEMENT = (
     Figure("dice", "Dice", "dice", "", 3),
     Figure("mean_surface_mm", "Mean surface distance", "mean_surface_mm", "mm", 2),
@@ -223,7 +235,7 @@ def headline(measurements: Any, comparison: Any = None) -> list[FigureValue]:
     """The few figures that sum a lesion up, without those that the exam cannot tell."""
     known = values(measurements)
     readings = [amount(measurements), FIGURES["longest_diameter_mm"].of(measurements)]
-    if known["focus_count"] not in (None, 1):
+    if known["focus_count"] not in (None, 0, 1):
         readings[1] = replace(FIGURES["longest_diameter_mm"], label="Largest focus").of(measurements)
         readings.append(replace(FIGURES["extent_mm"], label=f"Extent of {known['focus_count']} foci").of(measurements))
     readings.append(FIGURES["side"].of(measurements))

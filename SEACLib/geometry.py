@@ -118,13 +118,17 @@ class Box:
 
 
 class Owner(NamedTuple):
-    """Whose an image is, to tell another's outline by: digests of DICOM attributes, empty where those are."""
+    """Whose an image is, to tell another's outline by: digests of DICOM attributes, empty where those are.
+
+    ``day`` is the ordinal of the study's date, or 0. It puts visits in order.
+    """
 
     patient: str
     name: str
     date: str
     study: str
     frame: str
+    day: int = 0
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,8 @@ class Origin(StrEnum):
     """The method gave it, and a person changed it since."""
     DRAWN = "drawn"
     """It was made elsewhere: by hand, or by another program."""
+    FOLLOWED = "followed"
+    """It is what remains of a finding of an earlier visit. No click gave it, and so none can give it again."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,25 @@ class Drawing:
 
     region: Region
     clicks: Clicks
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """What ties a finding to those of earlier visits.
+
+    Attributes:
+        track: The `Lesion.id` that it had at the first visit, and ``earlier`` that at the visit before this one.
+        bed: All that it covered at those visits, carried to this exam. It is never empty.
+    """
+
+    track: str
+    earlier: str
+    bed: Region
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "bed", self.bed.trimmed())
+        if self.bed.box.is_empty:
+            raise SEACError("The place of the earlier finding lies outside the image. Give an exam that shows it.")
 
 
 @dataclass(frozen=True)
@@ -80,12 +101,13 @@ class Lesion(Region):
     """An outline, computed or drawn, and how it came about.
 
     Attributes:
-        id: A UUID that stays through corrections, renaming and saving.
+        id: A UUID that stays through corrections, renaming and saving. At another visit it has another: see `track`.
         settings: None if the method had no part in it, as is ``method_version``.
         doubts: Reasons to check it.
         single_slice: It was meant to cover one slice, and says nothing of the others.
         ftv: How its functional tumour volume is taken. That never changes the outline.
         drawing: What its latest clicks were applied to, unless it is `Origin.COMPUTED`.
+        lineage: None unless it follows a finding of an earlier visit.
         image: What the contour saw, on a grid of its own: the PrEIm and the tensor gradient. It is not stored.
     """
 
@@ -100,6 +122,7 @@ class Lesion(Region):
     single_slice: bool = False
     ftv: FtvRule = FtvRule()
     drawing: Drawing | None = None
+    lineage: Lineage | None = None
     image: ParametricImage | None = None
 
     @staticmethod
@@ -112,19 +135,37 @@ class Lesion(Region):
         return region if name in (None, region.name) else replace(region, name=str(name))
 
     @property
+    def track(self) -> str:
+        """The UUID that it keeps across visits."""
+        return self.lineage.track if self.lineage else self.id
+
+    @property
+    def is_gone(self) -> bool:
+        """Whether nothing remains of an earlier finding. That is a result: "no residual enhancement"."""
+        return self.lineage is not None and not self.inside.any()
+
+    @property
+    def site(self) -> Region:
+        """Where to look at it: its outline or, if it `is_gone`, where it was."""
+        return self.lineage.bed if self.lineage and self.is_gone else self
+
+    @property
     def slice(self) -> int | None:
         """The k of an outline that was meant for one slice, and keeps to it. It is compared in that slice only."""
-        return self.box.start[2] if self.single_slice and self.box.size[2] == 1 else None
+        box = self.site.box
+        return box.start[2] if self.single_slice and box.size[2] == 1 else None
 
     @property
     def ftv_box(self) -> Box:
         """The box in effect, within the grid: its rule's, or else the outline's, grown by `FTV_MARGIN_MM`.
 
-        That of a single `slice` stays in the slice, as the lesion's other slices are unknown.
+        That of a single `slice` stays in the slice, as the lesion's other slices are unknown. As in the I-SPY trials,
+        it does not shrink from visit to visit.
         """
         if self.ftv.box:
             return self.ftv.box & self.grid.box
         tight = self.trimmed().box
+        tight |= self.lineage.bed.box if self.lineage else tight
         box = tight if tight.is_empty else self.grid.around(tight, FTV_MARGIN_MM)
         return box if self.slice is None else box.in_slice(self.slice)
 

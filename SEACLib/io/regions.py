@@ -57,7 +57,9 @@ def place_lesion(lesion: Lesion, grid: Grid | None, path: Path) -> Lesion:
     box = lesion.ftv.box
     box = box and resample_region(Region(lesion.grid, box, np.ones(box.shape, bool)), placed.grid).box
     ftv = replace(lesion.ftv, box=box)
-    return replace(Lesion.of(placed, lesion.name), id=lesion.id, single_slice=lesion.single_slice, ftv=ftv)
+    lineage = lesion.lineage and replace(lesion.lineage, bed=resample_region(lesion.lineage.bed, placed.grid))
+    moved = Lesion.of(placed, lesion.name)
+    return replace(moved, id=lesion.id, single_slice=lesion.single_slice, ftv=ftv, lineage=lineage)
 
 
 def _read_own(path: Path, grid: Grid | None, segment: str | None) -> tuple[Region, str | None]:

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from SEACLib import figures
 from SEACLib.lesion import Lesion
+from SEACLib.measurement.absence import no_kinetics, no_size
 from SEACLib.measurement.kinetics import Kinetics, measure_kinetics
 from SEACLib.measurement.location import Location, locate, side_at
-from SEACLib.measurement.shape import shape_features
+from SEACLib.measurement.shape import SHAPE_FEATURES, shape_features
 from SEACLib.measurement.size import Size, measure_size
 from SEACLib.preparation import prepare
 from SEACLib.region import Region
@@ -44,9 +46,14 @@ class Measurements:
 
 
 def measure(series: Series, region: Region) -> Measurements:
-    """Measure any outline on the series' grid, which must not be empty. A finding brings its own rule for the FTV."""
+    """Measure any outline on the series' grid. A finding brings its own rule for the FTV.
+
+    Only a finding that `is_gone` may be empty. Its sizes are 0, it has no curves, and it lies where it was.
+    """
     region.check_on(series.grid)
     exam, lesion = prepare(series), Lesion.of(region)
+    if lesion.is_gone:
+        return _of_nothing(series, lesion)
     size, curves = measure_size(lesion), exam.curves(lesion.box)
     exam.check_has_data(lesion.box)
     return Measurements(
@@ -56,4 +63,16 @@ def measure(series: Series, region: Region) -> Measurements:
         shape=shape_features(lesion),
         mean_curve=tuple(curves[:, lesion.inside].mean(axis=1, dtype=float).tolist()),
         kinetics=measure_kinetics(exam, lesion, curves) if series.dynamic else None,
+    )
+
+
+def _of_nothing(series: Series, lesion: Lesion) -> Measurements:
+    exam, size = prepare(series), no_size(lesion.site)
+    return Measurements(
+        size=size,
+        side=side_at(series, size.centre_lps),
+        location=locate(series, lesion.site),
+        shape=dict.fromkeys(SHAPE_FEATURES, math.nan),
+        mean_curve=(math.nan,) * len(exam.phases),
+        kinetics=no_kinetics(exam, lesion, size.centre_lps) if series.dynamic else None,
     )

@@ -38,10 +38,10 @@ def render_report(series: Series, entries: Sequence[Entry], label: str = "") -> 
         label=label.strip(),
         findings=[_finding(series, entries, number) for number in range(1, len(entries) + 1)],
         summary=_summary(entries),
-        mips=numbered_mips(series, lesions),
+        mips=numbered_mips(series, [lesion.site for lesion in lesions]),
         mip_key=key | ({"nipple": NIPPLE} if any(breast.nipple_lps for breast in breasts.values()) else {}),
         breasts=breasts,
-        parenchyma=_rows(figures.PARENCHYMA, measure_parenchyma(series, lesions)),
+        parenchyma=_rows(figures.PARENCHYMA, measure_parenchyma(series, [lesion.site for lesion in lesions])),
         separations=dict(_separations(entries)),
         clock=clock,
         wording=wording,
@@ -58,15 +58,13 @@ def _summary(entries: Sequence[Entry]) -> dict[str, list[str]]:
 def _finding(series: Series, entries: Sequence[Entry], number: int) -> dict[str, Any]:
     entry = entries[number - 1]
     found, settings = entry.measurements, entry.lesion.settings
+    curves = [] if entry.lesion.is_gone else [curve_chart(series, found, 3 * PIXELS // 2, LIGHT)]
     return {
         "number": number,
         "entry": entry,
         "dial": found.location and clock.dial_of(entries, found.side),
         "unlocated": None if found.location or not series.dynamic else clock.why_no_location(series, entry),
-        "pictures": [
-            *pictures.reading_images(series, entry, PIXELS),
-            curve_chart(series, found, 3 * PIXELS // 2, LIGHT),
-        ],
+        "pictures": [*pictures.reading_images(series, entry, PIXELS), *curves],
         "key": pictures.colour_key(entry),
         "remarks": list(remarks(series, entry)),
         "sections": figures.sections(found),
@@ -85,7 +83,7 @@ def _separations(entries: Sequence[Entry]) -> Iterator[tuple[tuple[int, int], li
     """Of each pair, by its numbers, unless the two lie on opposite sides."""
     for (m, first), (n, second) in combinations(enumerate(entries, 1), 2):
         if {first.measurements.side, second.measurements.side} != {"left", "right"}:
-            yield (m, n), figures.read(figures.SEPARATION, separation(first.lesion, second.lesion))
+            yield (m, n), figures.read(figures.SEPARATION, separation(first.lesion.site, second.lesion.site))
 
 
 def _rows(catalogue: Iterable[Figure], sources: Sequence[Any]) -> list[list[FigureValue]]:

@@ -23,7 +23,8 @@ PAPER, INK, MUTED, WARNING = (17, 20, 26), (238, 241, 246), (150, 160, 176), (25
 
 def draw_overview(series: Series, entry: Entry) -> Image.Image:
     """The main figures, the key images with the outline, the curves, the sentence, and any doubts and remarks."""
-    pictures = [*key_images(series, entry, SIDE), curve_chart(series, entry.measurements, SIDE, DARK)]
+    pictures = key_images(series, entry, SIDE)
+    pictures += [] if entry.lesion.is_gone else [curve_chart(series, entry.measurements, SIDE, DARK)]
     doubts = " ".join(doubt.value for doubt in entry.lesion.doubts)
     warnings = [*([f"Check this outline. {doubts}"] if doubts else []), *remarks(series, entry)]
     warnings = [UNCHECKED, *warnings] if entry.is_proposed else warnings

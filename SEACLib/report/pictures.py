@@ -15,7 +15,7 @@ from SEACLib.preparation import prepare
 from SEACLib.region import Region
 from SEACLib.report.annotation import Picture, annotated, grey_range, phase_image, plane_name
 from SEACLib.report.entry import Entry
-from SEACLib.report.planes import REFERENCE, largest_planes, plain_images, projected, shadow
+from SEACLib.report.planes import BED, REFERENCE, largest_planes, line_of, plain_images, projected, shadow
 from SEACLib.series import Series
 from SEACLib.view import OUTLINE, Colour, View
 
@@ -49,6 +49,7 @@ def method_images(series: Series, entry: Entry, pixels: int) -> list[Picture]:
 def colour_key(entry: Entry) -> dict[str, Colour]:
     """What the colours in these pictures stand for."""
     key = {"outline": OUTLINE} | ({"reference": REFERENCE} if entry.references else {}) | {"diameters": DIAMETERS}
+    key = {"where it was": BED} if entry.lesion.is_gone else key
     key |= {"FTV box": FTV_BOX} if _ftv_box(entry) else {}
     if (kinetics := entry.measurements.kinetics) and kinetics.shares:
         names = {kind.name.lower(): colour for kind, colour in CURVE_COLOURS.items()}
@@ -74,14 +75,14 @@ class _Painter:
     def __init__(self, series: Series, entry: Entry, pixels: int) -> None:
         self.series, self.entry = series, entry
         self.k, self.phase = entry.measurements.size.largest_slice, _shown_phase(entry)
-        self.views = largest_planes(entry.lesion, entry.lesion.box, pixels)
+        self.views = largest_planes(entry.lesion.site, entry.lesion.site.box, pixels)
         self.view = self.views[0]
-        self.lines = [*((REFERENCE, region) for region in entry.references.values()), (OUTLINE, entry.lesion)]
+        self.lines = [*((REFERENCE, region) for region in entry.references.values()), line_of(entry.lesion)]
         self._outlines: dict[View, list[tuple[Colour, Image.Image]]] = {}
 
     def surroundings(self) -> Picture:
         """The lesion's breast, or else its whole slice, with the FTV's box."""
-        grid, box, ftv_box = self.series.grid, self.entry.lesion.box, _ftv_box(self.entry)
+        grid, box, ftv_box = self.series.grid, self.entry.lesion.site.box, _ftv_box(self.entry)
         anatomy = prepare(self.series).anatomy
         breast = anatomy and anatomy.breast_at(self.entry.measurements.size.centre_lps)
         view = View.of_slice(grid, self.k, self.view.pixels)
@@ -104,10 +105,11 @@ class _Painter:
         """The longest in the plane and its perpendicular, in their slice."""
         size = self.entry.measurements.size
         view = replace(self.view, centre=(*self.view.centre[:2], size.in_plane_slice))
-        image = phase_image(view, self.series, self.phase)
+        image, shown = phase_image(view, self.series, self.phase), "Early" if self.series.dynamic else "Contrast 0"
+        if self.entry.lesion.is_gone:
+            return self._picture(f"{shown}, slice {size.in_plane_slice}", view, image)
         for ends in (size.in_plane_ends_lps, size.perpendicular_ends_lps):
             image.paste(DIAMETERS, mask=view.ruled(ends))
-        shown = "Early" if self.series.dynamic else "Contrast 0"
         lengths = f"{size.in_plane_diameter_mm:.1f} by {size.perpendicular_mm:.1f} mm"
         return self._picture(f"{shown}, slice {size.in_plane_slice}: {lengths}", view, image)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from SEACLib.geometry import Box
+from SEACLib.lesion import Lesion
 from SEACLib.measurement import display_range, subtraction
 from SEACLib.preparation import prepare
 from SEACLib.region import Region
@@ -20,14 +21,20 @@ from SEACLib.series import Series
 from SEACLib.view import OUTLINE, Colour, View
 
 REFERENCE: Colour = (64, 224, 240)
+BED: Colour = (150, 170, 255)
 _GAP_PIXELS = 2
+
+
+def line_of(outline: Region) -> tuple[Colour, Region]:
+    """What to draw of an outline, and in which colour: of a finding that is gone, where it was."""
+    return (BED, outline.site) if isinstance(outline, Lesion) and outline.is_gone else (OUTLINE, outline)
 
 
 def close_up(series: Series, entry: Entry, pixels: int, reference_box: Box | None = None) -> Image.Image:
     """An outline with its references, in three planes side by side or in its single slice. Each is ``pixels`` wide."""
     lesion, references = entry.lesion, [region.trimmed() for region in entry.references.values()]
-    frame = reduce(or_, [each.box for each in references], lesion.box | (reference_box or lesion.box))
-    views = largest_planes(lesion, frame, pixels)
+    frame = reduce(or_, [each.box for each in references], lesion.site.box | (reference_box or lesion.box))
+    views = largest_planes(lesion.site, frame, pixels)
     strip = Image.new("RGB", (len(views) * (pixels + _GAP_PIXELS) - _GAP_PIXELS, pixels), "white")
     for number, (view, image) in enumerate(zip(views, plain_images(series, views), strict=True)):
         if reference_box and not (reference_box & view.box).is_empty:
@@ -83,5 +90,6 @@ def _outlined(image: Image.Image, view: View, references: Sequence[Region], outl
     for reference in references:
         image.paste(REFERENCE, mask=view.outlined(reference))
     if outline:
-        image.paste(OUTLINE, mask=view.outlined(outline))
+        colour, line = line_of(outline)
+        image.paste(colour, mask=view.outlined(line))
     return annotated(image, view)

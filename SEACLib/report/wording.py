@@ -10,6 +10,7 @@ from SEACLib.measurement.kinetics import ENHANCED_PERCENT
 from SEACLib.report.entry import Entry
 
 UNCHECKED = "SEAC proposed this finding, and nobody has checked it."
+NO_RESIDUAL = "no residual enhancement"
 _SAME_LENGTH_MM = 1.0
 
 
@@ -17,6 +18,7 @@ def sentence(entry: Entry) -> str:
     """One to paste into a report: where the finding lies, how large it is, and how it enhances."""
     place, course = place_words(entry), kinetics_words(entry)
     lesion = f"lesion of {size_words(entry)}" + (f", with {course}" if course else "")
+    lesion = NO_RESIDUAL if entry.lesion.is_gone else lesion
     return opening(f"{place}: {lesion}." if place else f"{lesion}.")
 
 
@@ -43,6 +45,8 @@ def place_words(entry: Entry) -> str:
 
 def size_words(entry: Entry) -> str:
     """The three axes and the volume, or in a single slice the two diameters and the area."""
+    if entry.lesion.is_gone:
+        return NO_RESIDUAL
     size, reading = entry.measurements.size, figures.amount(entry.measurements)
     amount = f"{_roughly(float(reading.value or 0))} {reading.figure.unit}"
     is_flat = math.isnan(size.axes_mm[2])

@@ -35,18 +35,22 @@ def _from_version_2(record: Json, _folder: Path) -> Json:
     measurements, known = record["measurements"], from_first_figures(record["figures"])
     parts = {part: measurements[part] and from_first_figures(measurements[part]) for part in ("size", "kinetics")}
     absent = dict.fromkeys(_figures(measurements, record["comparison"]))
-    upgraded = {
+    return record | {
         "prepared": None,
         "constants": None,
         VERSION_KEY: 1,
         "figures": absent | known,
         "measurements": measurements | parts | {"location": None},
     }
+
+
+def _from_version_3(record: Json, _folder: Path) -> Json:
     with FINDING.opened(record, RECORD) as finding:
-        return finding | upgraded
+        return finding
 
 
-RESULT = Format("result", 3, "Restore it, or outline the lesion again.", {1: _from_version_1, 2: _from_version_2})
+_UPGRADES = {1: _from_version_1, 2: _from_version_2, 3: _from_version_3}
+RESULT = Format("result", 4, "Restore it, or outline the lesion again.", _UPGRADES)
 
 
 def make_record(series: Series, entry: Entry, files: Iterable[str]) -> Json:

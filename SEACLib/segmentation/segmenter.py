@@ -87,13 +87,13 @@ class Segmenter:
         if not (new := clicks - drawing.clicks):
             lesion = lesion.redrawn(drawing.region) if lesion.drawing else lesion
             return judged(self.series, replace(lesion, clicks=clicks))
-        if drawing.region.box.is_empty:
+        if drawing.region.box.is_empty and not lesion.lineage:
             raise SEACError("The outline is empty, so there is nothing to correct. Outline the lesion from a click.")
         spared = drawing.region
         for stroke in (stroke for stroke in new.strokes if stroke.intent is not Intent.INCLUDE):
             spared -= stroke.on(spared.grid)
-        kept = heart_of(spared, new.exclude), *clicks.include
-        region = self._corrected(drawing.region, self._corrector(settings), new, kept, settings)
+        kept = *([heart_of(spared, new.exclude)] if spared.inside.any() else []), *clicks.include
+        region = self._corrected(drawing.region, self._corrector(settings), new, kept, settings, bool(lesion.lineage))
         version = lesion.method_version or METHOD_VERSION
         lesion = replace(lesion.redrawn(region), clicks=clicks, settings=settings, method_version=version)
         return judged(self.series, replace(lesion, drawing=drawing))
@@ -114,7 +114,13 @@ class Segmenter:
         return self._method(voxel, clicks.limit or self.series.grid.box, replace(settings, alpha=1, beta=1, zeta=1))
 
     def _corrected(
-        self, region: Region, corrector: Corrector, clicks: Clicks, kept: Sequence[Index], settings: Settings
+        self,
+        region: Region,
+        corrector: Corrector,
+        clicks: Clicks,
+        kept: Sequence[Index],
+        settings: Settings,
+        may_vanish: bool = False,
     ) -> Region:
         """With every click honoured, the include clicks first. An exclude click leaves the voxels ``kept``."""
         for click in clicks.include:
@@ -133,7 +139,7 @@ class Segmenter:
             voxels = stroke.on(region.grid)
             region = region | voxels if stroke.intent is Intent.INCLUDE else region - voxels
         region = _limited(region, clicks.limit)
-        if region.box.is_empty:
+        if region.box.is_empty and not may_vanish:
             raise SEACError("That would leave nothing of the outline. Move the click or the limiting box.")
         return region
 

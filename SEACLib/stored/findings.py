@@ -9,7 +9,7 @@ from pathlib import Path
 
 from SEACLib.clicks import Clicks, Intent, Stroke
 from SEACLib.geometry import Box
-from SEACLib.lesion import Doubt, Drawing, FtvRule, Lesion, Origin
+from SEACLib.lesion import Doubt, Drawing, FtvRule, Lesion, Lineage, Origin
 from SEACLib.region import Region
 from SEACLib.settings import Settings
 from SEACLib.stored.formats import Format, Json
@@ -19,10 +19,15 @@ def _from_version_1(record: Json, _folder: Path) -> Json:
     return record | {"ftv": {"box": None, "enhancement_percent": 70.0, "background_percent": 60.0}, "beyond_ml": 0.0}
 
 
-FINDING = Format("finding", 2, "Restore the file from a backup.", {1: _from_version_1}, key="finding_version")
+def _from_version_2(record: Json, _folder: Path) -> Json:
+    return record | {"lineage": None}
+
+
+_UPGRADES = {1: _from_version_1, 2: _from_version_2}
+FINDING = Format("finding", 3, "Restore the file from a backup.", _UPGRADES, key="finding_version")
 FINDING_KEYS = (
     *(FINDING.key, "id", "name", "origin", "method_version", "clicks", "settings", "doubts"),
-    *("single_slice", "ftv", "beyond_ml", "outline_sha256", "drawing"),
+    *("single_slice", "ftv", "beyond_ml", "outline_sha256", "drawing", "lineage"),
 )
 SETTING_KEYS = (
     "preset",
@@ -38,7 +43,7 @@ SETTING_KEYS = (
 
 
 def finding_record(lesion: Lesion) -> Json:
-    drawing = lesion.drawing
+    drawing, lineage = lesion.drawing, lesion.lineage
     return FINDING.stamped(
         {
             "id": lesion.id,
@@ -52,8 +57,9 @@ def finding_record(lesion: Lesion) -> Json:
             "ftv": ftv_record(lesion.ftv),
             "beyond_ml": lesion.beyond_ml,
             "outline_sha256": lesion.digest,
-            "drawing": drawing
-            and stroke_record(Stroke.of(Intent.INCLUDE, drawing.region)) | {"clicks": clicks_record(drawing.clicks)},
+            "drawing": drawing and _region_record(drawing.region) | {"clicks": clicks_record(drawing.clicks)},
+            "lineage": lineage
+            and {"track": lineage.track, "earlier": lineage.earlier, "bed": _region_record(lineage.bed)},
         }
     )
 
@@ -62,7 +68,7 @@ def restore_finding(record: Json | str, region: Region, name: str = "The finding
     """The finding with these voxels. If they are not those that it was stored with, it has been edited by hand."""
     region = region.trimmed()
     with FINDING.opened(record, name) as stored:
-        drawing = stored["drawing"]
+        drawing, lineage = stored["drawing"], stored["lineage"]
         lesion = Lesion(
             region.grid,
             region.box,
@@ -78,6 +84,8 @@ def restore_finding(record: Json | str, region: Region, name: str = "The finding
             ftv=restore_ftv(stored["ftv"]),
             beyond_ml=float(stored["beyond_ml"]),
             drawing=drawing and Drawing(restore_stroke(drawing).on(region.grid), restore_clicks(drawing["clicks"])),
+            lineage=lineage
+            and Lineage(str(lineage["track"]), str(lineage["earlier"]), restore_stroke(lineage["bed"]).on(region.grid)),
         )
         return lesion if stored["outline_sha256"] in (None, lesion.digest) else lesion.redrawn(region)
 
@@ -140,6 +148,10 @@ def ftv_record(rule: FtvRule) -> Json:
 def restore_ftv(record: Json) -> FtvRule:
     box = record["box"] and _restore_box(record["box"])
     return FtvRule(box, record["enhancement_percent"], record["background_percent"])
+
+
+def _region_record(region: Region) -> Json:
+    return stroke_record(Stroke.of(Intent.INCLUDE, region))
 
 
 def _box_record(box: Box) -> Json:

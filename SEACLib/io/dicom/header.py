@@ -20,6 +20,7 @@ from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.filereader import read_partial
 from pydicom.multival import MultiValue
 from pydicom.uid import UID, ImplicitVRLittleEndian
+from pydicom.valuerep import DA
 
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Owner
@@ -140,7 +141,15 @@ def owner_of(header: Header) -> Owner:
 def _owner(*texts: str) -> Owner:
     """Letter case and punctuation, such as the carets that pad a name, make no difference."""
     plain = (" ".join(re.findall(r"\w+", text)).casefold().encode() for text in texts)
-    return Owner(*(hashlib.sha256(text).hexdigest() if text else "" for text in plain))
+    patient, name, date, study, frame = (hashlib.sha256(text).hexdigest() if text else "" for text in plain)
+    return Owner(patient, name, date, study, frame, _day(texts[_OWNER.index("StudyDate")]))
+
+
+def _day(text: str) -> int:
+    try:
+        return DA(text).toordinal() if text else 0
+    except ValueError:
+        return 0
 
 
 @lru_cache(maxsize=16)

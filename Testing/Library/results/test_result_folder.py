@@ -95,7 +95,7 @@ def test_an_exam_is_known_by_its_voxels_and_grid_alone(tmp_path, exam, lesion):
     ("text", "message"),
     [
         (None, "holds no result.json"),
-        ('{"format_version": 4}', "newer SEAC"),
+        ('{"format_version": 5}', "newer SEAC"),
         ('{"format_version": 1, "cli', "damaged"),
         ("[]", "damaged"),
     ],
