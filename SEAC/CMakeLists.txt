@@ -64,6 +64,7 @@ slicerMacroBuildScriptedModule(
     SEACModule/scene/measuring.py
     SEACModule/scene/mip.py
     SEACModule/scene/nodes.py
+    SEACModule/scene/outlining.py
     SEACModule/scene/playback.py
     SEACModule/scene/plots.py
     SEACModule/scene/pointing.py
@@ -78,6 +79,7 @@ slicerMacroBuildScriptedModule(
     SEACModule/scene/segments.py
     SEACModule/scene/sources.py
     SEACModule/scene/status.py
+    SEACModule/scene/steps.py
     SEACModule/scene/tasks.py
     SEACModule/scene/texture.py
     SEACModule/scene/trials.py

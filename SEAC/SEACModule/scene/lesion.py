@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import uuid
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from enum import Enum, auto
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 from SEACLib.doubts import judged
@@ -15,9 +12,8 @@ from SEACLib.geometry import Box, Index
 from SEACLib.lesion import Doubt, Lesion, Origin
 from SEACLib.region import Region
 from SEACLib.representations import ParametricImage
-from SEACLib.segmentation import METHOD_VERSION, Segmenter
+from SEACLib.segmentation import METHOD_VERSION
 from SEACLib.settings import Settings
-from SEACLib.stored import finding_record, restore_finding
 from SEACLib.stored.findings import restore_settings, settings_record
 from SEACModule.scene.cameras import middleOf
 from SEACModule.scene.derived import Derived
@@ -26,47 +22,16 @@ from SEACModule.scene.history import History
 from SEACModule.scene.i18n import _
 from SEACModule.scene.images import Images
 from SEACModule.scene.markers import EXCLUDE, INCLUDE, Markers
-from SEACModule.scene.preparing import Phasing, Preparing, conclude
+from SEACModule.scene.outlining import Attempt, Outlining, Stage, Trace
+from SEACModule.scene.preparing import Preparing
 from SEACModule.scene.record import Record
 from SEACModule.scene.request import Request
 from SEACModule.scene.segments import Segment, SegmentVoxels, emptyRegion
-from SEACModule.scene.tasks import Report, Task, Tasks
+from SEACModule.scene.steps import Step
+from SEACModule.scene.tasks import Tasks
 
 LIMIT_MARGIN_MM = 5.0
 PROPOSED = _(" (proposed)")
-
-
-@dataclass
-class Step:
-    """The unit of undo: a finding, and what it was outlined with. What is unknown of that is taken from the exam."""
-
-    finding: Lesion
-    phasing: Phasing = field(default_factory=dict)
-    isProposed: bool = False
-
-
-class Stage(Enum):
-    RUNNING = auto()
-    NEEDS_CONSENT = auto()
-    """It would replace hand edits."""
-    REFUSED = auto()
-    """It failed or was cancelled, and is taken back as soon as the mouse lets go."""
-
-
-@dataclass(eq=False)
-class Attempt:
-    """A request that the finding does not answer yet."""
-
-    request: Request
-    stage: Stage = Stage.RUNNING
-
-
-@dataclass(eq=False)
-class Trace:
-    """What the contour did: its ``states`` so far and, if it ran only to be watched, the ``image`` that it saw."""
-
-    states: list[Region] = field(default_factory=list)
-    image: ParametricImage | None = None
 
 
 class SceneLesion:
@@ -79,25 +44,19 @@ class SceneLesion:
     def __init__(
         self, record: Record, images: Images, preparing: Preparing, tasks: Tasks, check: Callable[[Region], None]
     ) -> None:
-        self.record, self.images, self._preparing, self._tasks, self._check = record, images, preparing, tasks, check
+        self.record, self.images, self._preparing, self._check = record, images, preparing, check
         self._judged: Derived[Lesion] = Derived(tasks, judged)
         self.segment = Segment(record.linked("segmentation"), record.get("segment"))
         self._voxels = SegmentVoxels(self.segment)
         self._region = self._voxels.read(images.space)
         self._alignIfEmpty()
-        stored = record.get("finding")
-        finding = restore_finding(stored, self._region) if stored else _newFinding(self._region)
-        self._storedImage = restoreImage(record)
-        self._step = Step(
-            replace(finding, image=self._storedImage), record.get("phasing", {}), record.get("isProposed", False)
-        )
+        self._storedImage: ParametricImage | None = None
+        self._step = self._withStoredImage(Step.restored(record, self._region))
         self.history = History(self._step)
-        self.trace: Trace | None = None
-        self._attempt: Attempt | None = None
-        self._segmenter: Segmenter | None = None
+        self._outlining = Outlining(images, tasks)
         self.ask(Request.fromJson(asked) if (asked := record.get("asked")) else self.request)
         self._clickNodes = self.markers.clickNodes
-        if not stored:
+        if not record.get("finding"):
             self._store()
 
     @property
@@ -172,23 +131,27 @@ class SceneLesion:
         return self._step.finding.image or (self.trace and self.trace.image) or None
 
     @property
+    def trace(self) -> Trace | None:
+        return self._outlining.trace
+
+    @property
     def isProposed(self) -> bool:
         """Whether SEAC proposed it, and nobody has kept it or changed its outline since."""
         return self._step.isProposed
 
     @property
     def isOutlining(self) -> bool:
-        return self._isAt(Stage.RUNNING)
+        return self._outlining.isAt(Stage.RUNNING)
 
     @property
     def isEvolving(self) -> bool:
         """Whether a contour is running, for the outline or only to be watched."""
-        return self._tasks.isRunning(self)
+        return self._outlining.isEvolving
 
     @property
     def awaitsConsent(self) -> bool:
         """A request would replace hand edits. Answer with `outlineAgain` or `takeBack`."""
-        return self._isAt(Stage.NEEDS_CONSENT)
+        return self._outlining.isAt(Stage.NEEDS_CONSENT)
 
     @property
     def isTraceable(self) -> bool:
@@ -265,19 +228,14 @@ class SceneLesion:
 
     def retrace(self) -> None:
         """Run the contour once more, for its states and its image alone."""
-        if self.isTraceable and not (self._attempt or self.trace):
-            trace = self.trace = Trace()
-            work = partial(_evolve, self._keptSegmenter(), self.request)
-            task = Task(work, lambda result: setattr(trace, "image", result.image), onReport=trace.states.append)
-            self._tasks.start(self, task)
+        if self.isTraceable:
+            self._outlining.retrace(self.request)
 
     def rest(self) -> None:
-        """Let go of what makes the next change quick."""
-        if not self.isEvolving:
-            self._segmenter = self.trace = None
+        self._outlining.rest()
 
     def stop(self) -> None:
-        self._tasks.drop(self)
+        self._outlining.end()
         self._judged.update()
 
     def sync(self, isHeld: bool) -> None:
@@ -289,7 +247,7 @@ class SceneLesion:
         self._clickNodes = self.markers.clickNodes
         if (asked := self.asked) != (self._attempt.request if self._attempt else self.request):
             self._start(asked)
-        if self._isAt(Stage.REFUSED) and not isHeld:
+        if self._outlining.isAt(Stage.REFUSED) and not isHeld:
             self._restore(self.history.present)
         if not (self._attempt or isHeld):
             self.history.record(self._step)
@@ -299,8 +257,12 @@ class SceneLesion:
         self._followExam()
 
     @property
+    def _attempt(self) -> Attempt | None:
+        return self._outlining.attempt
+
+    @property
     def _isOfOtherPhases(self) -> bool:
-        return _differ(self._step.phasing, self._preparing.phasing)
+        return self._step.isOutdatedBy(self._preparing.phasing)
 
     def _followExam(self) -> None:
         """Take in what is known once the exam is prepared."""
@@ -311,31 +273,29 @@ class SceneLesion:
                 step.phasing = phasing | step.phasing
             self.record.set("phasing", self._step.phasing)
         if self._isOfOtherPhases and not self._attempt:
-            self._tasks.drop(self)
-            self.trace = None
+            self._outlining.end()
 
     def _amend(self, **changes: Any) -> None:
         self._step = replace(self._step, **changes)
         self.history.record(self._step)
         self._store()
 
-    def _isAt(self, stage: Stage) -> bool:
-        return self._attempt is not None and self._attempt.stage is stage
+    def _withStoredImage(self, step: Step) -> Step:
+        self._storedImage = restoreImage(self.record)
+        return replace(step, finding=replace(step.finding, image=self._storedImage))
 
     def _followSegment(self) -> bool:
         """Take in what others did to the voxels, and say whether there was anything."""
         if (region := self._voxels.read(self.images.space)) is self._region:
             return False
-        finding, self._region = self._step.finding, region
-        if region.grid == finding.grid:
-            self._step = replace(self._step, finding=finding.redrawn(region), isProposed=False)
+        self._region = region
+        if region.grid == self._step.finding.grid:
+            self._step = self._step.edited(region)
             self.history.record(self._step)
         else:  # The exam has moved, and earlier steps lie where it was.
             self._alignIfEmpty()
-            self._storedImage = restoreImage(self.record)
-            moved = replace(restore_finding(finding_record(finding), region), image=self._storedImage)
-            self._step = replace(self._step, finding=moved)
-            self.history, self.trace = History(self._step), None
+            self._step = self._withStoredImage(self._step.moved(region))
+            self.history, self._outlining.trace = History(self._step), None
         self._store()
         return True
 
@@ -348,10 +308,8 @@ class SceneLesion:
         """The Segment Editor's undo and redo restore voxels alone. Restore the finding that went with them."""
         steps = (step for step in reversed(self.history.past) if step.finding.digest == self._region.digest)
         if earlier := next(steps, None):
-            if earlier.finding.ftv != (ftv := self._step.finding.ftv):
-                earlier = replace(earlier, finding=replace(earlier.finding, ftv=ftv))
-            self.history.present = earlier
-            self._restore(earlier)
+            self.history.present = earlier.inheriting(self._step)
+            self._restore(self.history.present)
 
     def _start(self, request: Request) -> None:
         finding = self._step.finding
@@ -360,51 +318,32 @@ class SceneLesion:
         if request == self.request:
             self._accept(self._step)
         elif isByHand and finding.origin is Origin.EDITED and request.include and isAnew:
-            self._begin(Attempt(request, Stage.NEEDS_CONSENT))
+            self._outlining.awaitConsent(request)
+            self.record.set("asked", request.toJson())
         elif isByHand or request.include:
             self._run(request, corrects=isByHand)
         else:
             empty = replace(Lesion.of(emptyRegion(finding.grid)), id=finding.id, ftv=replace(finding.ftv, box=None))
             self._restore(Step(empty))
 
-    def _begin(self, attempt: Attempt) -> None:
-        self._tasks.drop(self)
-        self._attempt = attempt
-        self.record.set("asked", attempt.request.toJson())
-
     def _run(self, request: Request, corrects: bool, ifOutdated: bool = False) -> None:
-        self._begin(attempt := Attempt(request))
-        before, region, segmenter, kept = self._step, self._region, self._keptSegmenter(), self.images.keptPhases
-        trace = self.trace = None if corrects else Trace()
-
-        def work(report: Report) -> Step | None:
-            if corrects:
-                return Step(segmenter.correct(before.finding, request.clicks, request.settings), before.phasing)
-            phasing = conclude(segmenter.series, kept).phasing
-            if ifOutdated and not _differ(before.phasing, phasing):
-                return None
-            return Step(_evolve(segmenter, request, report), phasing)
+        before, region = self._step, self._region
 
         def finish(step: Step | None) -> None:
             self._followSegment()
             if step and self._region is region:
                 if before.finding.box.is_empty and not before.finding.clicks:
                     self._check(step.finding)
-                finding = replace(step.finding, id=before.finding.id, ftv=self._step.finding.ftv)
-                self._accept(replace(step, finding=finding, isProposed=ifOutdated and self.isProposed), trace)
+                step = replace(step.inheriting(self._step), isProposed=ifOutdated and self.isProposed)
+                self._accept(step, self.trace)
             else:  # It stands as it is, or was edited meanwhile.
                 self._start(request)
 
-        def refuse() -> None:
-            attempt.stage, self.trace = Stage.REFUSED, None
-
-        onReport = trace.states.append if trace else lambda _state: None
-        self._tasks.start(self, Task(work, finish, _("Outlining"), onReport, refuse))
-
-    def _keptSegmenter(self) -> Segmenter:
-        if self._segmenter is None or self._segmenter.series is not self.images.series:
-            self._segmenter = Segmenter(self.images.series)
-        return self._segmenter
+        if corrects:
+            self._outlining.correct(before, request, finish)
+        else:
+            self._outlining.compute(request, finish, before if ifOutdated else None)
+        self.record.set("asked", request.toJson())
 
     def _restore(self, step: Step) -> None:
         self.ask(Request.of(step.finding, self.settings))
@@ -412,30 +351,13 @@ class SceneLesion:
 
     def _accept(self, step: Step, trace: Trace | None = None) -> None:
         if self._attempt or step is not self._step:
-            self._tasks.drop(self)
-            self.trace = trace
+            self._outlining.end(trace)
         if step.finding.digest != self._region.digest:
             self._region = step.finding.trimmed()
             self._voxels.write(self._region, self.images.space)
-        self._step, self._attempt = step, None
+        self._step = step
         self._store()
 
     def _store(self) -> None:
-        self.record.set("finding", finding_record(self._step.finding))
-        self.record.set("phasing", self._step.phasing)
-        self.record.set("isProposed", self._step.isProposed)
+        self._step.store(self.record)
         self.record.set("asked", self._attempt and self._attempt.request.toJson())
-
-
-def _differ(one: Phasing, other: Phasing) -> bool:
-    return any(one[key] != other[key] for key in one.keys() & other.keys())
-
-
-def _newFinding(region: Region) -> Lesion:
-    return replace(Lesion.of(region), id=str(uuid.uuid4()))
-
-
-def _evolve(segmenter: Segmenter, request: Request, report: Report) -> Lesion:
-    for state in segmenter.evolve(request.clicks, request.settings):
-        report(state)
-    return Lesion.of(state)

@@ -22,12 +22,13 @@ from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.experts import Experts
 from SEACModule.scene.framing import Framing
 from SEACModule.scene.i18n import _
-from SEACModule.scene.lesion import SceneLesion, Step
+from SEACModule.scene.lesion import SceneLesion
 from SEACModule.scene.mip import Mip
 from SEACModule.scene.nodes import Node
 from SEACModule.scene.request import Request
 from SEACModule.scene.segments import Segment, emptyRegion
 from SEACModule.scene.status import Status
+from SEACModule.scene.steps import Step
 from SEACModule.scene.volumes import Space
 
 STROKE_MM = 2.0

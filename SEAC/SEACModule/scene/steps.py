@@ -1,0 +1,49 @@
+"""The unit of a lesion's undo, and how the lesion's record holds the present one."""
+
+from __future__ import annotations
+
+import uuid
+from dataclasses import dataclass, field, replace
+
+from SEACLib.lesion import Lesion
+from SEACLib.region import Region
+from SEACLib.stored import finding_record, restore_finding
+from SEACModule.scene.preparing import Phasing
+from SEACModule.scene.record import Record
+
+
+@dataclass
+class Step:
+    """A finding, and what it was outlined with. What is unknown of its ``phasing`` is taken from the exam."""
+
+    finding: Lesion
+    phasing: Phasing = field(default_factory=dict)
+    isProposed: bool = False
+
+    @classmethod
+    def restored(cls, record: Record, region: Region) -> Step:
+        """With the voxels that its segment holds. A record without a finding gets a new one."""
+        stored = record.get("finding")
+        finding = restore_finding(stored, region) if stored else replace(Lesion.of(region), id=str(uuid.uuid4()))
+        return cls(finding, record.get("phasing", {}), record.get("isProposed", False))
+
+    def store(self, record: Record) -> None:
+        record.set("finding", finding_record(self.finding))
+        record.set("phasing", self.phasing)
+        record.set("isProposed", self.isProposed)
+
+    def isOutdatedBy(self, phasing: Phasing) -> bool:
+        return any(self.phasing[key] != phasing[key] for key in self.phasing.keys() & phasing.keys())
+
+    def edited(self, region: Region) -> Step:
+        """With the voxels that a person gave it."""
+        return replace(self, finding=self.finding.redrawn(region), isProposed=False)
+
+    def moved(self, region: Region) -> Step:
+        """With its voxels on the new grid of an exam that has moved."""
+        return replace(self, finding=restore_finding(finding_record(self.finding), region))
+
+    def inheriting(self, present: Step) -> Step:
+        """With all that a finding keeps, whatever becomes of its outline."""
+        kept = present.finding
+        return replace(self, finding=replace(self.finding, id=kept.id, ftv=kept.ftv))
