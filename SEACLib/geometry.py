@@ -6,7 +6,7 @@ ordered ``(i, j, k)``. Positions are LPS, lengths are millimetres, and a voxel's
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -96,6 +96,12 @@ class Box:
     def in_slice(self, k: int) -> Box:
         """The same rows and columns in slice ``k`` alone."""
         return Box((*self.start[:2], k), (*self.stop[:2], k + 1))
+
+    def slabs(self, most_voxels: int) -> Iterator[Box]:
+        """The box in parts of whole slices, in the order of k. None has more voxels than this, unless one slice has."""
+        thickness = max(1, most_voxels // max(1, self.size[0] * self.size[1]))
+        for k in range(self.start[2], self.stop[2], thickness):
+            yield Box((*self.start[:2], k), (*self.stop[:2], min(k + thickness, self.stop[2])))
 
     def shifted(self, offset: ArrayLike) -> Box:
         return Box(as_index(np.add(self.start, offset)), as_index(np.add(self.stop, offset)))

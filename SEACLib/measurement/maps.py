@@ -106,10 +106,7 @@ def _in_tissue(series: Series, box: Box | None, rule: Callable[[TimePoints], NDA
 
 def _slabs(box: Box, image: NDArray) -> Iterator[tuple[Box, NDArray]]:
     """Parts of a box that fit the processor's cache, each with its view of an image that fills the box."""
-    thickness = max(1, _SLAB_VOXELS // max(1, box.size[0] * box.size[1]))
-    for k in range(box.start[2], box.stop[2], thickness):
-        slab = box & (box.in_slice(k) | box.in_slice(k + thickness - 1))
-        yield slab, image[slab.within(box).slices]
+    return ((slab, image[slab.within(box).slices]) for slab in box.slabs(_SLAB_VOXELS))
 
 
 def _early_sample(exam: PreparedExam) -> tuple[Floats, float]:

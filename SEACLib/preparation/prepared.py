@@ -185,7 +185,7 @@ class PreparedExam:
 
     def missing(self, box: Box) -> Mask:
         """Where a phase has no data, which files mark by NaN."""
-        if not self._may_lack_data:
+        if not (self._may_lack_data and self._has_gap_near(box)):
             return np.zeros(box.shape, bool)
         return np.logical_or.reduce(~np.isfinite(self._images(box)))
 
@@ -205,6 +205,12 @@ class PreparedExam:
     @property
     def _may_lack_data(self) -> bool:
         return any(phase.dtype.kind == "f" for phase in self._series.phases)
+
+    def _has_gap_near(self, box: Box) -> bool:
+        """Whether a phase as acquired lacks data within the reach of its motion. Aligning makes no new gap."""
+        tracks = self.motion.tracks.values() if self.dynamic and self.motion.is_undone else ()
+        near = self.grid.around(box, max((float(np.abs(track.shifts).max()) for track in tracks), default=0))
+        return not all(np.isfinite(self.image(number, near, aligned=False)).all() for number in self.phases)
 
     def _images(self, box: Box) -> NDArray[np.float32]:
         images = np.empty((len(self.phases), *box.shape), np.float32)

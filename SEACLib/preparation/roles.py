@@ -136,6 +136,7 @@ class _Signals:
         self._highest = by_phase(ndimage.maximum_filter(blocks, (1, 3, 3, 3)))
         self._top = int(np.clip(_TOP_SHARE * blocks[0].size, min(3, blocks[0].size), _MOST_TOP_BLOCKS))
         self._dark = float(np.percentile(blocks.min(axis=0), 90) / 4 or blocks.max() or 1)
+        self._rises: dict[tuple[tuple[int, ...], tuple[int, ...]], float] = {}
 
     def rise(self, phases: Sequence[int]) -> float:
         """The logarithm of the most that tissue brightens from the first of the phases to any other."""
@@ -169,8 +170,10 @@ class _Signals:
         return float(np.linalg.norm(first - second) / (np.linalg.norm(second) or 1))
 
     def _rise(self, before: Sequence[int], after: Sequence[int]) -> float:
-        ratios = (_most(self._blocks, after) + self._dark) / (_least(self._highest, before) + self._dark)
-        return float(np.log(np.partition(ratios, -self._top)[-self._top :]).mean())
+        if (key := (tuple(before), tuple(after))) not in self._rises:
+            ratios = (_most(self._blocks, after) + self._dark) / (_least(self._highest, before) + self._dark)
+            self._rises[key] = float(np.log(np.partition(ratios, -self._top)[-self._top :]).mean())
+        return self._rises[key]
 
 
 def _most(images: Mapping[int, Floats], phases: Sequence[int]) -> Floats:

@@ -35,6 +35,14 @@ def test_grids_match_despite_rounding_but_not_half_a_voxel_apart():
     assert not OBLIQUE.matches(replace(OBLIQUE, origin=OBLIQUE.to_lps((0.5, 0, 0))))
 
 
+@pytest.mark.parametrize(("most", "thicknesses"), [(1, [1] * 5), (35, [2, 2, 1]), (36, [3, 2]), (999, [5])])
+def test_slabs_fill_a_box_with_whole_slices(most, thicknesses):
+    box, voxels = Box((1, 2, 1), (5, 5, 6)), np.arange(PHASE.size).reshape(PHASE.shape)
+    parts = [voxels[slab.slices] for slab in box.slabs(most)]
+    assert list(map(len, parts)) == thicknesses
+    assert np.array_equal(np.concatenate(parts), voxels[1:6, 2:5, 1:5])
+
+
 @given(st.integers(0, 999), st.integers(0, 999))
 def test_regions_combine_as_their_masks_do(one, other):
     a, b = random_region(one), random_region(other)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from SEACLib.io.clocks import stamps
 from SEACLib.io.dicom.stacks import Run, Stack
 from SEACLib.io.names import phase_number
 from SEACLib.io.runs import alike, is_namesake, is_post, is_pre, stem
+from SEACLib.preparation.wording import consecutive
 
 
 def check_one_grid(stacks: Sequence[Stack], usual: Stack) -> None:
@@ -60,8 +61,7 @@ def check_no_copies(run: Run, volumes: Sequence[NDArray[Any]]) -> None:
 
 def series_numbers(run: Run) -> str:
     """Such as '5,7-9'."""
-    numbers = sorted({stack.series.number for stack in run})
-    spans = ([number for _, number in span] for _, span in groupby(enumerate(numbers), lambda p: p[1] - p[0]))
+    spans = consecutive(stack.series.number for stack in run)
     return ",".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
 
 

@@ -188,7 +188,11 @@ def test_missing_values_neither_mislead_nor_spread(still):
     holed[8:12, 10:20, 10:20] = np.nan
     motion = motion_of([holed, early], grid)
     assert shifts_at(motion, 0, grid, np.array([still.click]))[0] == pytest.approx((3.3, 1.2, 0.7), abs=0.3)
-    assert np.isnan(motion.aligned(0, grid.box)).sum() == pytest.approx(400, rel=0.15)
+    gaps = np.isnan(motion.aligned(0, grid.box))
+    assert gaps.sum() == pytest.approx(400, rel=0.15)
+    exam = prepare(replace(still.series, phases=(holed, early), times_s=None))
+    row = [exam.missing(Box.spanning((i, 14, 10))).item() for i in range(25)]
+    assert row == gaps[10, 14, :25].tolist() != np.isnan(holed[10, 14, :25]).tolist()
 
 
 def test_a_voxel_depends_on_neither_the_box_nor_the_order_nor_the_threads(bent):
