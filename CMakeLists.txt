@@ -195,6 +195,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/measurement/shape.py
     SEACLib/measurement/size.py
     SEACLib/notebook.py
+    SEACLib/owner.py
     SEACLib/phantom/__init__.py
     SEACLib/phantom/anatomy.py
     SEACLib/phantom/exam.py

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from SEACLib.errors import SEACError
+from SEACLib.owner import Owner
 
 Index = tuple[int, int, int]
 Vector = tuple[float, float, float]
@@ -123,27 +124,13 @@ class Box:
         return Box(as_index(map(min, self.start, other.start)), as_index(map(max, self.stop, other.stop)))
 
 
-class Owner(NamedTuple):
-    """Whose an image is, to tell another's outline by: digests of DICOM attributes, empty where those are.
-
-    ``day`` is the ordinal of the study's date, or 0. It puts visits in order.
-    """
-
-    patient: str
-    name: str
-    date: str
-    study: str
-    frame: str
-    day: int = 0
-
-
 @dataclass(frozen=True)
 class Grid:
     """Where voxels lie in the patient.
 
     ``size`` and ``spacing`` are along (i, j, k) and ``origin`` is the centre of voxel (0, 0, 0). ``direction`` is a
     3 × 3 matrix, row by row as in SimpleITK, whose columns are the unit vectors of i, j and k. A grid that was read
-    from DICOM has an ``owner``, which is never stored and makes no difference between grids.
+    from DICOM has an ``owner``, which no result stores and which makes no difference between grids.
     """
 
     size: Index

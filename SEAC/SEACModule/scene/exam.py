@@ -8,8 +8,9 @@ from itertools import count
 from typing import Any
 
 from SEACLib.errors import SEACError
-from SEACLib.geometry import Box, Grid
+from SEACLib.geometry import Box
 from SEACLib.lesion import Lesion
+from SEACLib.owner import Owner
 from SEACLib.region import Region
 from SEACLib.series import DicomSource, Series
 from SEACLib.settings import Settings
@@ -41,9 +42,9 @@ class SceneExam:
             patient, so the scene stores neither.
     """
 
-    def __init__(self, record: Record, tasks: Tasks) -> None:
+    def __init__(self, record: Record, tasks: Tasks, owner: Owner | None = None) -> None:
         self.record, self._tasks, self.scene = record, tasks, record.node.GetScene()
-        self.images = Images(record)
+        self.images = Images(record, owner)
         self.preparing = Preparing(self.images, tasks)
         self._openedOn: int | None = None
         self.lesions: list[SceneLesion] = []
@@ -58,7 +59,7 @@ class SceneExam:
         source.read()  # raises before anything is added to the scene
         record = Record.create(source.nodes[0].GetScene(), "exam")
         Images.register(record, source.nodes, loaded)
-        exam = cls(record, tasks)
+        exam = cls(record, tasks, loaded.grid.owner if loaded else None)
         source.prepare(phase := exam.images.likelyEarlyPhase)
         exam._openOn(phase)
         if loaded:
@@ -108,11 +109,6 @@ class SceneExam:
         if not anatomy:
             return grid.box
         return grid.around(anatomy.box, BREAST_MARGIN_MM) if len(anatomy.breasts) == 2 else anatomy.front_box
-
-    @property
-    def ownedGrid(self) -> Grid:
-        """The grid to read outlines on. If the exam came from DICOM, it refuses those of another patient."""
-        return replace(self.series.grid, owner=self.dicomSource.grid.owner) if self.dicomSource else self.series.grid
 
     def correct(self, corrections: Corrections) -> None:
         """Change what the user has stated of the phases, and outline again if that changes what outlines rest on."""

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from SEACLib.errors import SEACError
 from SEACLib.geometry import LPS_TO_RAS, Grid, Vector
 from SEACLib.io import adjust_series
+from SEACLib.owner import Owner
 from SEACLib.preparation import prepare
 from SEACLib.series import Series
 from SEACModule.scene.i18n import _
@@ -49,8 +50,10 @@ class Images:
         problem: Why the nodes are no series just now, if they are not. Both series are then the last that they were.
     """
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, owner: Owner | None = None) -> None:
+        """``owner`` is the whole one of an exam that has just been read. A scene stores only its veiled one."""
         self._record = record
+        self._owner = owner or (Owner(**stored) if (stored := record.get("owner")) else None)
         self.source, self.problem = sourceOf(sourceNodes(record)), ""
         self._transformId: str | None = None
         self._read()
@@ -64,6 +67,8 @@ class Images:
         facts = {name: getattr(loaded, name) for name in _READER_FACTS} if loaded else {}
         record.set("read", facts | {"stated": sorted(loaded.stated)} if loaded else {})
         record.set("corrections", asdict(Corrections(motion_correction=not loaded or loaded.motion_correction)))
+        if loaded and loaded.grid.owner:
+            record.set("owner", loaded.grid.owner.veiled._asdict())
         if loaded and loaded.nipples_lps:
             _mark(record, _NIPPLES, loaded.grid, loaded.grid.to_ijk(loaded.nipples_lps))
 
@@ -147,7 +152,8 @@ class Images:
 
     def _read(self) -> None:
         original = replace(self.source.read(), **self._record.get("read"))
-        original = replace(original, stated=frozenset(original.stated), notes=tuple(original.notes))
+        grid = replace(original.grid, owner=self._owner)
+        original = replace(original, grid=grid, stated=frozenset(original.stated), notes=tuple(original.notes))
         self.original, self.series = original, self._adjusted(original, self.corrections)
         self._stamp: Any = self.source.stamp()
 

@@ -56,7 +56,7 @@ def combineContrasts(exams: Exams, volumes: Sequence[Node]) -> None:
 
 def loadFinding(reading: Reading, path: str | Path, segment: str | None = None) -> None:
     """Read any outline, and make a lesion of it."""
-    grid = reading.exam.ownedGrid
+    grid = reading.exam.series.grid
 
     def add(finding: Lesion) -> None:
         reading.framing.goTo(reading.exam.addFinding(finding))
@@ -67,7 +67,7 @@ def loadFinding(reading: Reading, path: str | Path, segment: str | None = None) 
 
 def loadExpert(reading: Reading, lesion: SceneLesion, path: str | Path, segment: str | None = None) -> None:
     """Read an expert's contour, and compare the lesion with it."""
-    grid = reading.exam.ownedGrid
+    grid = reading.exam.series.grid
 
     def add(region: Region) -> None:
         if lesion in reading.exam.lesions:

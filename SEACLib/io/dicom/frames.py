@@ -11,13 +11,14 @@ from typing import BinaryIO
 import numpy as np
 import pydicom
 
-from SEACLib.geometry import Floats, Grid, Owner, Vector, as_vector
+from SEACLib.geometry import Floats, Grid, Vector, as_vector
 from SEACLib.io.checks import damaged
 from SEACLib.io.clocks import read_stamps
 from SEACLib.io.dicom.header import Header, owner_of, parsing, read_dataset
 from SEACLib.io.dicom.pixels import PixelFile
 from SEACLib.io.kinds import Kind, Tagged
 from SEACLib.io.tags import SeriesInfo
+from SEACLib.owner import Owner
 
 SAME_POSITION_MM = 0.1
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import re
 import struct
 import warnings
 import zlib
@@ -23,9 +21,9 @@ from pydicom.uid import UID, ImplicitVRLittleEndian
 from pydicom.valuerep import DA
 
 from SEACLib.errors import SEACError
-from SEACLib.geometry import Owner
 from SEACLib.io.checks import damaged
 from SEACLib.io.tags import Tags
+from SEACLib.owner import Owner, text_digest
 
 _PRIVATE = {
     "GEComponent": (0x0043102F, "SS"),
@@ -139,9 +137,7 @@ def owner_of(header: Header) -> Owner:
 
 @lru_cache(maxsize=16)
 def _owner(*texts: str) -> Owner:
-    """Letter case and punctuation, such as the carets that pad a name, make no difference."""
-    plain = (" ".join(re.findall(r"\w+", text)).casefold().encode() for text in texts)
-    patient, name, date, study, frame = (hashlib.sha256(text).hexdigest() if text else "" for text in plain)
+    patient, name, date, study, frame = map(text_digest, texts)
     return Owner(patient, name, date, study, frame, _day(texts[_OWNER.index("StudyDate")]))
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 
 from SEACLib.errors import SEACError
-from SEACLib.geometry import Grid, Owner
+from SEACLib.geometry import Grid
 from SEACLib.io.checks import damaged, open_file
 from SEACLib.io.dicom.header import Header, is_dicom, owner_of, parsing, read_dataset
 from SEACLib.io.dicom.rtstruct import rtstruct_segments
 from SEACLib.io.dicom.seg import seg_segments
 from SEACLib.io.segments import Segments
+from SEACLib.owner import Owner
 
 
 def read_segments(path: Path, exam: Grid | None) -> tuple[Segments, Owner]:
@@ -31,12 +32,9 @@ def read_segments(path: Path, exam: Grid | None) -> tuple[Segments, Owner]:
 
 
 def _check_owner(own: Owner, exams: Owner, path: Path) -> None:
-    """Anonymisers renew UIDs, so only a UID in common tells anything."""
-    same = {name: a == b for name, a, b in zip(Owner._fields, own, exams, strict=True) if a and b}
-    is_linked = same.get("study") or same.get("frame")
-    if not same.get("patient", True) or not (is_linked or same.get("name", True)):
+    if own.is_of_another_patient(exams):
         whose = "another patient"
-    elif not (is_linked or same.get("date", True)):
+    elif own.is_of_another_day(exams):
         whose = "a study of another day"
     else:
         return
