@@ -37,6 +37,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/anatomy/surface.py
     SEACLib/anatomy/tissues.py
     SEACLib/anatomy/wall.py
+    SEACLib/arguments.py
     SEACLib/classification/__init__.py
     SEACLib/classification/baselines.py
     SEACLib/classification/boosting.py
@@ -175,6 +176,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/io/segments.py
     SEACLib/io/sequences.py
     SEACLib/io/sidecars.py
+    SEACLib/io/simpleitk.py
     SEACLib/io/source.py
     SEACLib/io/tables.py
     SEACLib/io/tags.py

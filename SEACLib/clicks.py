@@ -9,6 +9,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Grid, Index, as_index
 from SEACLib.region import Region
@@ -21,6 +22,7 @@ class Intent(StrEnum):
     """They belong to something else. Only these voxels are left out, and not the tissue that is like them."""
 
 
+@checked
 @dataclass(frozen=True)
 class Stroke:
     """Many voxels that were pointed at in one go. ``bits`` holds those of ``box``, eight to a byte."""
@@ -51,6 +53,7 @@ class Stroke:
         return Stroke.of(self.intent, own)
 
 
+@checked
 @dataclass(frozen=True)
 class Clicks:
     """Voxels (i, j, k) to include and to exclude, and a box that limits the outline.

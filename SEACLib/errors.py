@@ -7,3 +7,7 @@ class SEACError(ValueError):
 
 class NoLesionError(SEACError):
     """The first click is neither in nor enclosed by enhancing tissue, or is in the inner chest."""
+
+
+class WrongTypeError(SEACError, TypeError):
+    """A function of the library was given one kind of thing for another, such as an array for a `Region`."""

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.owner import Owner
 
@@ -209,13 +210,16 @@ class Grid:
             raise SEACError(f"A position is three finite numbers, not {np.ravel(lps).tolist()}.")
         return as_index(np.floor(self.to_ijk(lps) + 0.5))
 
+    @checked
     def around(self, box: Box, margin_mm: float) -> Box:
         """``box`` with at least this margin on every side, as far as the grid reaches."""
         return box.grown(np.ceil(margin_mm / np.array(self.spacing) - 1e-6)) & self.box
 
+    @checked
     def cropped(self, box: Box) -> Grid:
         return replace(self, size=box.size, origin=as_vector(self.to_lps(box.start)))
 
+    @checked
     def matches(self, other: Grid) -> bool:
         """Whether both have the same voxels, to a tenth of a voxel at every corner."""
         if self == other:

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import Enum, StrEnum
 from typing import TYPE_CHECKING, Any
 
+from SEACLib.arguments import checked
 from SEACLib.clicks import Clicks
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box
@@ -76,6 +77,7 @@ class Lineage:
             raise SEACError("The place of the earlier finding lies outside the image. Give an exam that shows it.")
 
 
+@checked
 @dataclass(frozen=True)
 class FtvRule:
     """How a finding's functional tumour volume is taken. The thresholds are by default those of the I-SPY trials.
@@ -96,6 +98,7 @@ class FtvRule:
                 raise SEACError(f"The FTV's {name} is {value}. Give a number from {low:g} to {high:g}.")
 
 
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class Lesion(Region):
     """An outline, computed or drawn, and how it came about.

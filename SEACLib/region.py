@@ -9,10 +9,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Floats, Grid, Index, Mask
 
 
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class Region:
     """Voxels of ``grid``, stored as the array ``inside`` that fills ``box``, so that its cost is not the exam's.

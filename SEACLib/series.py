@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Grid, Vector
 
@@ -25,6 +26,7 @@ class DicomSource:
     positions: tuple[Vector, ...]
 
 
+@checked
 @dataclass(frozen=True, eq=False, repr=False)
 class Series:
     """The phases of a dynamic exam, or co-registered contrasts, on one grid, as they were read.

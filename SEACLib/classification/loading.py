@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.classification.definitions import defining
 from SEACLib.classification.model import FORMAT, VERSION, Model, Provenance, Span
 from SEACLib.classification.precedents import Precedents, UnfamiliarError
@@ -35,6 +36,7 @@ def _from_version_1(stored: Json, _folder: Path) -> Json:
 MODEL = Format("model", VERSION, "Give the model.json that 'seac classify' wrote.", {1: _from_version_1}, key="version")
 
 
+@checked
 def load_model(path: str | PathLike[str]) -> Model:
     """Read the model.json that `seac classify` wrote."""
     with MODEL.opened(Path(path)) as stored:

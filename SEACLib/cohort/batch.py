@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from SEACLib.arguments import checked
 from SEACLib.cohort.case_folder import CaseRecord
 from SEACLib.cohort.cases import Case
 from SEACLib.cohort.decisions import Decision, Verdict
@@ -51,6 +52,7 @@ class BatchResult:
     notes: list[str]
 
 
+@checked
 def run_batch(
     cases: Sequence[Case],
     out: str | Path,

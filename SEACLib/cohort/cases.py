@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from SEACLib.arguments import checked
 from SEACLib.clicks import Clicks
 from SEACLib.cohort.identifiers import is_identifying, without_identifiers
 from SEACLib.cohort.mama_mia import mama_mia_rows, mama_mia_times
@@ -44,6 +45,7 @@ _LONGEST_NAME_BYTES = 200
 _SWITCH = dict.fromkeys(("1", "yes", "true", "on"), True) | dict.fromkeys(("0", "no", "false", "off"), False)
 
 
+@checked
 @dataclass(frozen=True)
 class Case:
     """A row of a case list, whose paths start at ``folder``. Cells are read when needed: a bad one fails one case.
@@ -208,6 +210,7 @@ class Case:
         return _SWITCH.get(word)
 
 
+@checked
 def read_cases(
     source: str | Path, options: ExamOptions | None = None, ftv: Mapping[str, Any] | None = None
 ) -> list[Case]:

@@ -11,6 +11,7 @@ from functools import reduce
 from operator import or_
 from pathlib import Path
 
+from SEACLib.arguments import checked
 from SEACLib.cohort.case_folder import Subject
 from SEACLib.cohort.cases import read_cases
 from SEACLib.cohort.decisions import Decision, Verdict, decision_files, set_aside
@@ -37,6 +38,7 @@ QUIET_S = 0.5
 _Files = dict[str, bytes]
 
 
+@checked
 class Review:
     """A batch's folder, open for review. Each decision is saved at once, so opening it again resumes.
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Box
 from SEACLib.region import Region
 
@@ -40,6 +41,7 @@ class BoxScore:
         return not self.leak and self.overlap < MISS_OVERLAP
 
 
+@checked
 def score_box(region: Region, box: Box) -> BoxScore:
     """Score an outline against a box of its grid. An empty outline is a miss."""
     count = region.voxel_count

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
+from SEACLib.arguments import checked
 from SEACLib.evaluation.overlap import disagreement
 from SEACLib.geometry import Floats, Grid, Mask
 from SEACLib.region import Region
@@ -50,6 +51,7 @@ class Comparison:
     reference_beyond_ml: float = 0.0
 
 
+@checked
 def compare(result: Region, reference: Region, k: int | None = None) -> Comparison:
     """Measure ``result`` against ``reference``, in the slice that `disagreement` takes or everywhere."""
     parts = disagreement(result, reference, k)
@@ -70,11 +72,13 @@ def compare(result: Region, reference: Region, k: int | None = None) -> Comparis
     )
 
 
+@checked
 def dice(result: Region, reference: Region) -> float:
     """The Dice coefficient of `compare`, without the cost of the distances."""
     return disagreement(result, reference).dice
 
 
+@checked
 def agreement(outlines: Mapping[str, Region]) -> dict[tuple[str, str], Comparison]:
     """Each pair of named outlines, such as several experts', with the second as the reference."""
     return {(one, other): compare(outlines[one], outlines[other]) for one, other in combinations(outlines, 2)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.lesion import Lesion
 from SEACLib.region import Region
@@ -38,6 +39,7 @@ class Disagreement:
         return differing.largest_slice() if differing.voxel_count else None
 
 
+@checked
 def disagreement(result: Region, reference: Region, k: int | None = None) -> Disagreement:
     """Split two outlines on one grid, in slice ``k`` or everywhere.
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
+from SEACLib.arguments import checked
 from SEACLib.clicks import Clicks
 from SEACLib.evaluation.comparison import dice
 from SEACLib.region import Region
@@ -13,6 +14,7 @@ from SEACLib.segmentation import Segmenter
 from SEACLib.settings import WEIGHT_GRID, Settings
 
 
+@checked
 def weight_map(
     segmenter: Segmenter, clicks: Clicks, settings: Settings, reference: Region
 ) -> Iterator[tuple[float, float, float]]:

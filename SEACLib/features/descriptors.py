@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.polynomial.polynomial import polyfit
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.features import catalogue as columns
 from SEACLib.features.catalogue import CATALOGUES, WASHOUT_COLUMN
@@ -29,6 +30,7 @@ _TIMES = (columns.EARLY_COLUMN, columns.LATE_COLUMN)
 _Values = Iterator[tuple[str, float]]
 
 
+@checked
 @dataclass(frozen=True)
 class Recipe:
     """The options of `describe`."""
@@ -65,6 +67,7 @@ class Descriptors:
         return {columns.SLICES_COLUMN: slices, columns.NOTES_COLUMN: self.notes} | numbers
 
 
+@checked
 def describe(series: Series, region: Region, *, preset: str = "default", all_slices: bool = False) -> Descriptors:
     """The descriptors of the region's largest slice, or of all its slices.
 

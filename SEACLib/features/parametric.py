@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.features.millimetres import MillimetreNeighbourhood
 from SEACLib.features.neighbourhood import analysed_part
@@ -58,6 +59,7 @@ class OperatorMap:
         return colours
 
 
+@checked
 def operator_map(series: Series, region: Region, operator: str, *, all_slices: bool = False) -> OperatorMap:
     """Apply an operator of either preset to the region's largest slice, or to all its slices."""
     kind = PixelNeighbourhood if operator in PixelNeighbourhood.operators else MillimetreNeighbourhood

@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid
 from SEACLib.io.checks import Progress, enough_memory
@@ -27,6 +28,7 @@ Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
 _SCAN_SHARE = 0.5
 
 
+@checked
 def read_series(
     path_or_paths: Paths,
     *,
@@ -62,6 +64,7 @@ def _read(paths: Sequence[Path], choose: str | None, contrasts: bool, report: Pr
     return read_listed(images, report)
 
 
+@checked
 def read_grid(path_or_paths: Paths, *, choose: str | None = None) -> Grid:
     """The grid of whatever `read_series` reads, or of a single 3D image."""
     with _opened(path_or_paths) as (paths, _):

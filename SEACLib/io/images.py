@@ -6,6 +6,7 @@ import locale
 import math
 import os
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,8 +19,9 @@ import numpy as np
 import SimpleITK as sitk
 from numpy.typing import NDArray
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
-from SEACLib.geometry import Grid
+from SEACLib.geometry import Grid, as_index, as_vector
 from SEACLib.io import nifti
 from SEACLib.io.checks import by, check_size, damaged, open_file
 from SEACLib.io.integrity import check_whole, text_header
@@ -45,33 +47,18 @@ def image_stem(path: Path) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class ImageFile:
-    """A file of ``count`` volumes (phases, or the layers of a segmentation). NIfTI can give them two ``grids``."""
+class Volumes(ABC):
+    """An image of ``count`` volumes (phases, or the layers of a segmentation). NIfTI can give them two ``grids``."""
 
-    path: Path
+    name: str
     grids: tuple[Grid, ...]
     count: int
     fields: Mapping[str, str]
 
-    @classmethod
-    def open(cls, path: Path) -> ImageFile:
-        open_file(path).close()  # SimpleITK would call it damaged
-        kind = _READERS.get(image_suffix(path))
-        if kind == "MetaImageIO":
-            check_whole(path)
-        elif kind == "NiftiImageIO":
-            nifti.check_header(path)
-        with _reader(path) as reader:
-            reader.ReadImageInformation()
-        dimension = reader.GetDimension()
-        size = [*reader.GetSize(), 1, 1, 1, 1]
-        steps, origin = np.eye(max(dimension, 3)), [*reader.GetOrigin(), 0, 0]
-        steps[:dimension, :dimension] = np.reshape(reader.GetDirection(), (dimension, dimension)) * reader.GetSpacing()
-        count = math.prod(size[3:]) * reader.GetNumberOfComponents()
-        check_size(path.name, *size[:3], count)
-        fields = {key: _valid(reader.GetMetaData(key)) for key in reader.GetMetaDataKeys() if key.isascii()}
-        grid = Grid.from_affine(size[:3], np.column_stack([steps[:3, :3], origin[:3]]))
-        return cls(path, nifti.placements(path, fields, grid) if kind == "NiftiImageIO" else (grid,), count, fields)
+    @property
+    @abstractmethod
+    def voxels(self) -> NDArray[Any]:
+        """Shaped (count, k, j, i), and read at first use."""
 
     @property
     def grid(self) -> Grid:
@@ -83,10 +70,35 @@ class ImageFile:
         if len(self.grids) > 1:
             sform, qform = (f"{by(each.spacing)} mm at {np.round(each.origin, 1).tolist()}" for each in self.grids)
             raise SEACError(
-                f"{self.path.name} has two geometries that disagree: its sform ({sform}) and its qform ({qform}).\n"
+                f"{self.name} has two geometries that disagree: its sform ({sform}) and its qform ({qform}).\n"
                 "Save it with the right one in both, as fslorient -copysform2qform or -copyqform2sform does."
             )
         return self.grid
+
+    @property
+    def is_analyze(self) -> bool:
+        """Analyze files record voxel sizes, but no position."""
+        return self.fields.get("nifti_type") == "0"
+
+
+@dataclass(frozen=True, eq=False)
+class ImageFile(Volumes):
+    path: Path
+
+    @classmethod
+    def open(cls, path: Path) -> ImageFile:
+        open_file(path).close()  # SimpleITK would call it damaged
+        kind = _READERS.get(image_suffix(path))
+        if kind == "MetaImageIO":
+            check_whole(path)
+        elif kind == "NiftiImageIO":
+            nifti.check_header(path)
+        with _reader(path) as reader:
+            reader.ReadImageInformation()
+        grid, count, fields = layout(reader, reader.GetNumberOfComponents())
+        check_size(path.name, *grid.size, count)
+        grids = nifti.placements(path, fields, grid) if kind == "NiftiImageIO" else (grid,)
+        return cls(path.name, grids, count, fields, path)
 
     @property
     def stem(self) -> str:
@@ -96,26 +108,58 @@ class ImageFile:
     def is_nrrd(self) -> bool:
         return _READERS[image_suffix(self.path)] == "NrrdImageIO"
 
-    @property
-    def is_analyze(self) -> bool:
-        """Analyze files record voxel sizes, but no position."""
-        return self.fields.get("nifti_type") == "0"
-
     @cached_property
     def voxels(self) -> NDArray[Any]:
-        """Shaped (count, k, j, i), and read at first use."""
         if "nifti_type" in self.fields:
             return nifti.read_voxels(self.path, self.fields, (self.count, *self.grid.shape))
         if self.is_nrrd:
             check_whole(self.path)
         with _reader(self.path) as reader:
             image = reader.Execute()
-        voxels = sitk.GetArrayViewFromImage(image)
-        if image.GetNumberOfComponentsPerPixel() > 1:
-            voxels = np.moveaxis(voxels, -1, 0)
-        return voxels.copy().reshape(self.count, *self.grid.shape)
+        return volumes_of(image, self.grid)
 
 
+def layout(header: sitk.Image | sitk.ImageFileReader, components: int) -> tuple[Grid, int, dict[str, str]]:
+    """The grid of an image of any dimension, how many volumes it has, and its fields. A 2D one is a slice of 1 mm."""
+    dimension, size, origin = header.GetDimension(), [*header.GetSize(), 1, 1], [*header.GetOrigin(), 0, 0]
+    axes = np.eye(max(dimension, 3))
+    axes[:dimension, :dimension] = np.reshape(header.GetDirection(), (dimension, dimension))
+    spacing, lengths = [*header.GetSpacing(), 1, 1][:3], np.linalg.norm(axes[:3, :3], axis=0).round(12)
+    grid = Grid(
+        as_index(size[:3]),
+        as_vector(spacing * lengths),
+        as_vector(origin[:3]),
+        tuple((axes[:3, :3] / np.where(lengths, lengths, 1)).flat),
+    )
+    fields = {key: _valid(header.GetMetaData(key)) for key in header.GetMetaDataKeys() if key.isascii()}
+    return grid, math.prod(size[3:]) * components, fields
+
+
+def volumes_of(image: sitk.Image, grid: Grid) -> NDArray[Any]:
+    """A copy of its voxels, shaped (count, k, j, i)."""
+    voxels = sitk.GetArrayViewFromImage(image)
+    if image.GetNumberOfComponentsPerPixel() > 1:
+        voxels = np.moveaxis(voxels, -1, 0)
+    return voxels.copy().reshape(-1, *grid.shape)
+
+
+@checked
+def array_to_sitk(array: NDArray[Any], grid: Grid, fields: Mapping[str, str] | None = None) -> sitk.Image:
+    """A copy of a (k, j, i) array, or a (k, j, i, component) one, as an image on ``grid`` with any metadata."""
+    array = np.asarray(array)
+    if array.shape[:3] != grid.shape or array.ndim > 4:
+        raise SEACError(f"The array has the shape {array.shape} and the grid {grid.shape}. Give the array's own grid.")
+    dtype = {"bool": "uint8", "float16": "float32"}.get(array.dtype.name, array.dtype.name)  # and in native byte order
+    image = sitk.GetImageFromArray(np.asarray(array, dtype), isVector=array.ndim == 4)
+    image.SetSpacing(grid.spacing)
+    image.SetOrigin(grid.origin)
+    image.SetDirection(grid.direction)
+    for key, value in (fields or {}).items():
+        image.SetMetaData(key, _valid(value))
+    return image
+
+
+@checked
 def write_image(array: NDArray[Any], grid: Grid, path: str | Path) -> None:
     """Save a (k, j, i) or RGB (k, j, i, 3) array as NRRD, NIfTI or MetaImage, by suffix."""
     write_file(path, encode_image(array, grid, Path(path).name))
@@ -131,12 +175,7 @@ def encode_image(array: NDArray[Any], grid: Grid, name: str, fields: Mapping[str
         raise SEACError(f"Cannot tell which format to give {name}. End its name with {', '.join(_WRITTEN)}.")
     if ".nii" in suffix and nifti.skew(grid) >= nifti.ROUNDING_SKEW:
         raise SEACError(f"The exam's axes are not at right angles, which {name} would lose. Save it as .nrrd.")
-    image = sitk.GetImageFromArray(array, isVector=array.ndim == 4)
-    image.SetSpacing(grid.spacing)
-    image.SetOrigin(grid.origin)
-    image.SetDirection(grid.direction)
-    for key, value in (fields or {}).items():
-        image.SetMetaData(key, _valid(value))
+    image = array_to_sitk(array, grid, fields)
     try:
         with TemporaryDirectory(prefix="seac-") as scratch:
             path = Path(scratch, f"image{suffix}")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import ndimage
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Grid, Mask
 from SEACLib.io.checks import by, damaged
-from SEACLib.io.images import ImageFile
+from SEACLib.io.images import Volumes
 from SEACLib.io.segments import Segments
 from SEACLib.region import Region
 
@@ -34,7 +35,7 @@ def label_values(volume: NDArray[Any]) -> list[float] | None:
     return sorted(values)
 
 
-def image_segments(image: ImageFile, exam: Grid | None) -> Segments:
+def image_segments(image: Volumes, exam: Grid | None) -> Segments:
     layers, fields, grid = image.voxels, image.fields, _placement(image, exam)
 
     def select(layer: NDArray[Any], value: float) -> Region:
@@ -45,7 +46,7 @@ def image_segments(image: ImageFile, exam: Grid | None) -> Segments:
         for n in numbers:
             layer, value = (fields.get(f"Segment{n}_{key}") for key in ("Layer", "LabelValue"))
             if not all(text is None or text.isdecimal() for text in (layer, value)):
-                raise damaged(image.path)
+                raise damaged(Path(image.name))
             if (index := int(layer or n)) < image.count:  # before Slicer 4.11 each segment had a layer of its own
                 build = partial(select, layers[index], int(value or max(layers[index].max(), 1)))
                 segments.append((fields.get(f"Segment{n}_Name", fields[f"Segment{n}_ID"]), build))
@@ -62,7 +63,7 @@ def image_segments(image: ImageFile, exam: Grid | None) -> Segments:
     ]
 
 
-def _labels(volume: NDArray[Any], image: ImageFile) -> tuple[NDArray[Any], list[float]]:
+def _labels(volume: NDArray[Any], image: Volumes) -> tuple[NDArray[Any], list[float]]:
     """The volume as labels, and their values. Those that scaling has left a little off are rounded."""
     values = label_values(volume)
     if values is not None and (len(values) < 2 or not np.mod(values, 1).any()):
@@ -72,7 +73,7 @@ def _labels(volume: NDArray[Any], image: ImageFile) -> tuple[NDArray[Any], list[
     if (inside := _interpolated(np.nan_to_num(volume))) is not None:
         return inside, [1]
     raise SEACError(
-        f"{image.path.name} is an image, not a labelmap, or its labels were blurred into one another.\n"
+        f"{image.name} is an image, not a labelmap, or its labels were blurred into one another.\n"
         "Give the file of the outline, resampled by nearest neighbours if at all."
     )
 
@@ -96,12 +97,12 @@ def _interpolated(volume: NDArray[Any]) -> Mask | None:
     return volume >= full / 2
 
 
-def _placement(image: ImageFile, exam: Grid | None) -> Grid:
+def _placement(image: Volumes, exam: Grid | None) -> Grid:
     if exam is None:
         return image.sure_grid
     if fitting := [grid for grid in image.grids if grid.matches(exam)]:
         return fitting[0]
-    own, name = image.sure_grid, image.path.name
+    own, name = image.sure_grid, image.name
     same_size = sorted(own.size) == sorted(exam.size)
     if image.is_analyze:  # it takes the exam's position, if its voxels are the same and run the same way
         runs_alike = np.allclose(exam.direction, _ANALYZE_AXES, atol=0.5)
@@ -115,7 +116,7 @@ def _placement(image: ImageFile, exam: Grid | None) -> Grid:
     if is_bare and not _shares_voxels(own, exam) and image.voxels.any():
         raise SEACError(
             f"{name} lies at (0, 0, 0) with voxels of {by(own.spacing)} mm: it has lost its geometry, and may mean the "
-            "exam's voxels, flipped or not.\nSave it with the geometry of the image that it was drawn on."
+            "exam's voxels, flipped or not.\nGive it the geometry of the image that it was drawn on."
         )
     return own
 

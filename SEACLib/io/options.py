@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid, Vector, as_vector
 from SEACLib.io.checks import Progress
@@ -18,6 +19,7 @@ from SEACLib.series import Series
 _NIPPLES_APART_MM = 60.0
 
 
+@checked
 @dataclass(frozen=True)
 class ExamOptions:
     """The arguments of `read_series` and `adjust_series`. Phases count from 0, before any is left out."""
@@ -48,6 +50,7 @@ class ExamOptions:
         )
 
 
+@checked
 def adjust_series(
     series: Series,
     *,

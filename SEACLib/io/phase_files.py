@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from SEACLib.errors import SEACError
@@ -12,7 +13,7 @@ from SEACLib.io.candidates import Rank, choose_series
 from SEACLib.io.checks import MissingPhaseError, Progress, check_same_grid
 from SEACLib.io.conclusions import in_order_of, noted, runs_over, with_named_pre_contrast, with_tags
 from SEACLib.io.file_names import label_of
-from SEACLib.io.images import ImageFile, image_stem, image_suffix
+from SEACLib.io.images import ImageFile, Volumes, image_stem, image_suffix
 from SEACLib.io.kinds import TagTable
 from SEACLib.io.names import distinct
 from SEACLib.io.runs import find_runs, in_time_order, is_namesake, named_pre_contrast, ordered_by
@@ -63,7 +64,9 @@ def _read_phases(images: Sequence[ImageFile], progress: Progress, *, is_stated: 
     if evidence := scans and not is_stated and ordered_by(scans):
         scans = in_time_order(scans)
         images = [scan.image for scan in scans]
-    series = _joined(images)
+    if len(images) == images[0].count == 1:
+        raise SEACError(f"{images[0].name} holds a single phase. Give a 4D file, or the files of all phases.")
+    series = replace(joined(images), description=label_of(images))
     if len(images) > 1:
         series = in_order_of(series, None if is_stated else evidence or "their names")
     if len(images) < len(given):
@@ -73,13 +76,12 @@ def _read_phases(images: Sequence[ImageFile], progress: Progress, *, is_stated: 
     return with_header(series, images[0]) if len(images) == 1 and series.dynamic else series
 
 
-def _joined(images: Sequence[ImageFile]) -> Series:
+def joined(images: Sequence[Volumes]) -> Series:
+    """All their volumes as phases, in this order."""
     first, grid = images[0], images[0].grid
-    if len(images) == first.count == 1:
-        raise SEACError(f"{first.path.name} holds a single phase. Give a 4D file, or the files of all phases.")
     for image in images:
-        check_same_grid(image.path.name, image.sure_grid, first.path.name, grid)
-    series = Series(tuple(volume for image in images for volume in image.voxels), grid, description=label_of(images))
+        check_same_grid(image.name, image.sure_grid, first.name, grid)
+    series = Series(tuple(volume for image in images for volume in image.voxels), grid)
     if grid.spacing == (1, 1, 1) and not any(grid.origin):
         return noted(
             series, "The voxels are of 1 mm, at the origin. If the files lost their geometry, sizes are wrong."

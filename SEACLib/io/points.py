@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Vector, as_vector, flip_ras
 from SEACLib.io.checks import read_small
@@ -25,6 +26,7 @@ _IS_PLACED |= dict.fromkeys(("0", "undefined", "1", "preview", "3", "missing"), 
 _FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 
 
+@checked
 def read_points(path: str | Path, *, needs_include: bool = True) -> tuple[list[Vector], list[Vector]]:
     """The LPS positions to include and to exclude, from a .mrk.json or .fcsv file, or a table as Slicer exports it.
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid, Vector
 from SEACLib.io.checks import AmbiguousSegmentError, enough_memory
@@ -32,6 +33,7 @@ _SEGMENTATION_FIELDS = {
 }
 
 
+@checked
 def read_region(path: str | Path, grid: Grid | None = None, *, segment: str | None = None) -> Region:
     """One segment of a file, placed on ``grid`` by its position in the patient, or else on the file's own grid.
 
@@ -39,9 +41,10 @@ def read_region(path: str | Path, grid: Grid | None = None, *, segment: str | No
     `AmbiguousSegmentError`.
     """
     path = Path(path)
-    return _placed(_read_own(path, grid, segment)[0], grid, path)
+    return place_region(_read_own(path, grid, segment)[0], grid, path.name)
 
 
+@checked
 def read_lesion(path: str | Path, grid: Grid | None = None, *, segment: str | None = None) -> Lesion:
     """As `read_region`, as a finding. A .seg.nrrd that SEAC wrote brings its identity, name, clicks and settings."""
     path = Path(path)
@@ -51,7 +54,7 @@ def read_lesion(path: str | Path, grid: Grid | None = None, *, segment: str | No
 
 def place_lesion(lesion: Lesion, grid: Grid | None, path: Path) -> Lesion:
     """The finding of a file on another grid, where its clicks would mean other voxels."""
-    placed = _placed(lesion, grid, path)
+    placed = place_region(lesion, grid, path.name)
     if placed.grid.matches(lesion.grid):
         return replace(lesion, grid=placed.grid)
     box = lesion.ftv.box
@@ -68,23 +71,25 @@ def _read_own(path: Path, grid: Grid | None, segment: str | None) -> tuple[Regio
         file = _only_file(file) if file.is_dir() else file
         if image_suffix(file):
             image = ImageFile.open(file)
-            return _pick(image_segments(image, grid), segment, file)(), image.fields.get(_FINDING_FIELD)
+            return pick_segment(image_segments(image, grid), segment, file.name)(), image.fields.get(_FINDING_FIELD)
         from SEACLib.io.dicom.outlines import read_segments
 
         segments, owner = read_segments(file, grid)
-        region = _pick(segments, segment, file)()
+        region = pick_segment(segments, segment, file.name)()
         return replace(region, grid=replace(region.grid, owner=owner)), None
 
 
-def _placed(region: Region, grid: Grid | None, path: Path) -> Region:
+def place_region(region: Region, grid: Grid | None, source: str) -> Region:
+    """On any other grid, which it must overlap. ``source`` names what it came from."""
     if grid is None:
         return region
     placed = resample_region(region, grid)
     if region.voxel_count and not placed.voxel_count:
-        raise SEACError(f"The outline in {path.name} does not overlap the exam. Check that it was drawn on this exam.")
+        raise SEACError(f"The outline in {source} does not overlap the exam. Check that it was drawn on this exam.")
     return placed
 
 
+@checked
 def write_region(region: Region, path: str | Path, *, name: str | None = None, colour: Vector = COLOUR) -> None:
     """Save a region on its whole grid: as a Slicer segmentation (.seg.nrrd) or a NIfTI labelmap, by suffix.
 
@@ -138,17 +143,17 @@ def _only_file(folder: Path) -> Path:
     return files[0]
 
 
-def _pick(found: Segments, wanted: str | None, path: Path) -> Callable[[], Region]:
+def pick_segment(found: Segments, wanted: str | None, source: str) -> Callable[[], Region]:
     segments = dict(zip(distinct(name for name, _ in found), (build for _, build in found), strict=True))
     if not segments:
-        raise SEACError(f"{path.name} holds no segment. Check that it is the right file.")
+        raise SEACError(f"{source} holds no segment. Check that it is the right file.")
     if wanted is None:
         if len(segments) > 1:
             raise AmbiguousSegmentError(
-                f"{path.name} holds {len(segments)} segments. Choose one by name (--segment):", segments
+                f"{source} holds {len(segments)} segments. Choose one by name (--segment):", segments
             )
         return next(iter(segments.values()))
     alike = [name for name in segments if name.casefold() == wanted.strip().casefold()]
     if wanted not in segments and len(alike) != 1:
-        raise AmbiguousSegmentError(f"{path.name} has no segment named {wanted!r}. Choose one of:", segments)
+        raise AmbiguousSegmentError(f"{source} has no segment named {wanted!r}. Choose one of:", segments)
     return segments[wanted if wanted in segments else alike[0]]

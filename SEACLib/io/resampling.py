@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Grid
 from SEACLib.region import Region
 from SEACLib.series import Series
 
 
+@checked
 def resample_region(region: Region, grid: Grid) -> Region:
     """The voxels of ``grid`` whose centres lie in ``region``. A piece that holds none keeps the voxels that it lies in.
 
@@ -41,6 +43,7 @@ def resample_region(region: Region, grid: Grid) -> Region:
     return Region(grid, box, inside, beyond_ml=region.beyond_ml + beyond * source.voxel_ml).trimmed()
 
 
+@checked
 def series_from_contrasts(images: Sequence[tuple[NDArray[Any], Grid]]) -> Series:
     """Co-registered contrasts, such as T2, DWI and ADC, as channels on the grid with the smallest voxels.
 

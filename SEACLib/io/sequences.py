@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.io.clocks import SHORTEST_STEP_S, UNKNOWN, Timing, is_one_heartbeat, timing
 from SEACLib.io.conclusions import CARDIAC, as_contrasts
 from SEACLib.io.images import ImageFile
@@ -54,6 +55,7 @@ def _seconds(labels: Iterable[str], unit: str) -> list[float]:
     return [] if unit not in _SECONDS or (np.diff(values) == 1).all() else [value * _SECONDS[unit] for value in values]
 
 
+@checked
 def with_attributes(
     series: Series, attributes: Mapping[str, str], index: Iterable[str] = (), index_name: str = "", index_unit: str = ""
 ) -> Series:
@@ -94,17 +96,21 @@ def _runs_over(attributes: Mapping[str, str], index_name: str, index_unit: str) 
     return next((name for name, pattern in _NOT_TIME.items() if any(map(pattern.fullmatch, labels))), None)
 
 
+@checked
 def write_series(series: Series, path: str | Path) -> None:
     """Save a series as a .seq.nrrd file, which Slicer opens as a volume sequence."""
     write_file(path, encode_series(series))
 
 
+def series_fields(series: Series) -> dict[str, str]:
+    """What `with_attributes` restores."""
+    facts = {fact: getattr(series, fact) for fact in _FACTS}
+    facts |= {"phases": len(series.phases), "stated": sorted(series.stated), "notes": series.notes}
+    return {_SERIES_FIELD: json.dumps(SERIES.stamped(facts))}
+
+
 def encode_series(series: Series) -> Iterator[bytes]:
     """SimpleITK cannot write the axes of a sequence."""
-    facts = {fact: getattr(series, fact) for fact in _FACTS}
-    stored = SERIES.stamped(
-        facts | {"phases": len(series.phases), "stated": sorted(series.stated), "notes": series.notes}
-    )
     dtype = np.result_type(*series.phases).newbyteorder("<")
     axes = [f"({','.join(map(repr, column))})" for column in series.grid.affine[:3].T.tolist()]
     label, unit = ("time", "s") if series.times_s else ("frame", "")
@@ -124,7 +130,7 @@ def encode_series(series: Series) -> Iterator[bytes]:
         "DataNodeClassName:=vtkMRMLScalarVolumeNode",
         "axis 3 index type:=numeric",
         f"axis 3 index values:={' '.join(map(str, series.times_s or range(len(series.phases))))}",
-        f"{_SERIES_FIELD}:={json.dumps(stored)}",
+        *(f"{key}:={value}" for key, value in series_fields(series).items()),
     ]
     yield "\n".join([*header, "", ""]).encode()
     gzip = zlib.compressobj(1, wbits=zlib.MAX_WBITS | 16)

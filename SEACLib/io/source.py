@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid, Vector
 from SEACLib.io.containers import files_in, stored_at, unpacked
@@ -17,6 +18,7 @@ from SEACLib.region import Region
 from SEACLib.series import DicomSource, Series
 
 
+@checked
 def dicom_source(files: Iterable[str | Path], grid: Grid) -> DicomSource:
     """The `Series.source` of an exam on ``grid`` that another program loaded from these files or folders."""
     from SEACLib.io.dicom.study import Study
@@ -33,6 +35,7 @@ def dicom_source(files: Iterable[str | Path], grid: Grid) -> DicomSource:
     raise SEACError("These are not the exam's DICOM images, or it was moved or cropped since. Load it from them again.")
 
 
+@checked
 def whole_exam(files: Iterable[str | Path], study: Iterable[str | Path]) -> list[Path]:
     """The files of the dynamic exam that ``files`` are part of, found among the files or folders of their ``study``.
 
@@ -46,6 +49,7 @@ def whole_exam(files: Iterable[str | Path], study: Iterable[str | Path]) -> list
     return list(dict.fromkeys([*own, *(frame.file.path for stack in run for frame in stack.frames)]))
 
 
+@checked
 def write_dicom_seg(
     regions: Mapping[str, Region], series: Series, path: str | Path, *, colours: Mapping[str, Vector] | None = None
 ) -> None:

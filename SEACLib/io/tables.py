@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.io import numerals
 from SEACLib.io.checks import read_small
@@ -103,6 +104,7 @@ def read_table(path: str | Path, required: Sequence[str] = (), optional: Sequenc
     return Table(columns, tuple(rows))
 
 
+@checked
 def write_table(path: str | Path, rows: Iterable[Mapping[str, object]], columns: Iterable[str] | None = None) -> None:
     write_file(path, encode_table(rows, columns))
 

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 
 Content = bytes | Iterable[bytes]
@@ -20,6 +21,7 @@ EARLIER = "seac-earlier"
 _JOURNAL, _UNFINISHED, _LOCK = "seac-journal.json", ".seac-unfinished", ".seac.lock"
 
 
+@checked
 def write_file(path: str | Path, content: Content) -> None:
     """Write a file, or raise and leave the earlier one."""
     path = Path(path)

@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Box, Floats
 from SEACLib.preparation import PreparedExam
 from SEACLib.preparation.timeline import Timeline
@@ -34,12 +35,14 @@ CURVE_COLOURS = {
 """The 3TP map's blue, green and red, as 8-bit RGB."""
 
 
+@checked
 def from_injection(timeline: Timeline, curves: ArrayLike) -> Floats:
     """Values shaped (point, ...) as plots and fits take them: the baseline, and then each point after contrast."""
     values, count = np.asarray(curves, float), timeline.pre_contrast
     return np.concatenate([values[:count].mean(axis=0, keepdims=True), values[count:]])
 
 
+@checked
 def seconds_from_injection(timeline: Timeline) -> Floats | None:
     """The times of `from_injection`, if they are known. The baseline lasts until the injection, so it stands at 0."""
     return None if timeline.seconds is None else np.r_[0.0, timeline.seconds[timeline.pre_contrast :]]

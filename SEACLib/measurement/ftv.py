@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Box, Mask
 from SEACLib.lesion import Lesion
 from SEACLib.measurement.enhancement import TimePoints
@@ -38,6 +39,7 @@ class FtvParts:
     by_ser_ml: tuple[float, ...]
 
 
+@checked
 def functional_tumour(series: Series, region: Region) -> Region:
     """The voxels that count towards the FTV of a finding, by its rule, or of any outline."""
     region.check_on(series.grid)

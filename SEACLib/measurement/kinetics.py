@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Floats, Grid, Index, Mask, Vector, as_vector
 from SEACLib.lesion import FtvRule, Lesion
@@ -108,6 +109,7 @@ def measure_kinetics(exam: PreparedExam, lesion: Lesion, curves: Floats) -> Kine
     )
 
 
+@checked
 def curve_at(series: Series, voxel: Index) -> Curve:
     """That of the spot around a voxel."""
     if voxel not in series.grid.box:

@@ -10,6 +10,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from SEACLib.anatomy import Anatomy, side_in_scanner
+from SEACLib.arguments import checked
 from SEACLib.geometry import Box, Floats, Vector, as_vector
 from SEACLib.preparation import prepare
 from SEACLib.region import Region
@@ -62,6 +63,7 @@ def side_at(series: Series, lps: Vector) -> str | None:
     return side_in_scanner(series.grid, lps) if series.dynamic else None
 
 
+@checked
 def locate(series: Series, region: Region) -> Location | None:
     """None outside the breasts, without a nipple, and in an image that has lost its position."""
     anatomy, centre = prepare(series).anatomy, as_vector(region.positions.mean(axis=0))
@@ -89,6 +91,7 @@ def locate(series: Series, region: Region) -> Location | None:
     )
 
 
+@checked
 def separation(first: Region, second: Region) -> Separation:
     """Of two outlines in one exam, neither of them empty."""
     edges_mm = 0.0 if (first & second).voxel_count else _gap_mm(_rim(first), _rim(second))

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from scipy import ndimage
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Floats, Mask
 from SEACLib.measurement.enhancement import TimePoints
@@ -26,6 +27,7 @@ _SLAB_VOXELS = 2**18
 _SAMPLED_SLICES = 32
 
 
+@checked
 def subtraction(series: Series, box: Box | None = None, phase: int | None = None, *, aligned: bool = True) -> Floats:
     """A phase, by default the early one, minus the baseline. Unless ``aligned``, it shows all the motion there was."""
     exam, box = prepare(series), box or series.grid.box
@@ -38,11 +40,13 @@ def subtraction(series: Series, box: Box | None = None, phase: int | None = None
     return rise
 
 
+@checked
 def subtraction_mip(series: Series, box: Box | None = None, axis: int = 0) -> Floats:
     """The subtraction's maximum along an array axis, by default through the slices. That axis has length 1."""
     return in_breasts(series, subtraction(series, box), box).max(axis=axis, keepdims=True)
 
 
+@checked
 def in_breasts(series: Series, image: NDArray, box: Box | None = None) -> NDArray:
     """Set an image to 0 in the air, the skin and behind the chest wall, but for the armpits, and return it.
 
@@ -54,23 +58,27 @@ def in_breasts(series: Series, image: NDArray, box: Box | None = None) -> NDArra
     return image
 
 
+@checked
 def percent_enhancement(series: Series, box: Box | None = None) -> Floats:
     """The early phase's rise over the baseline, in percent."""
     return _in_tissue(series, box, lambda points: points.percent_enhancement, np.float32)
 
 
+@checked
 def signal_enhancement_ratio(series: Series, box: Box | None = None) -> Floats:
     """Early over late enhancement, where the early one is at least 30 %. Above 1, the signal falls."""
     _need_late_phase(series)
     return _in_tissue(series, box, lambda each: each.ser * (each.percent_enhancement >= SER_MIN_PERCENT), np.float32)
 
 
+@checked
 def curve_types(series: Series, box: Box | None = None) -> NDArray[np.uint8]:
     """The 3TP map: each voxel's `CurveType`."""
     _need_late_phase(series)
     return _in_tissue(series, box, lambda points: points.curve_types, np.uint8)
 
 
+@checked
 def above_noise(series: Series) -> Mask:
     """Where the subtraction, averaged over 3 × 3 pixels, is over twice its noise. Elsewhere ratios are speckle.
 
@@ -83,6 +91,7 @@ def above_noise(series: Series) -> Mask:
     return np.array([ndimage.uniform_filter(plane, 3) > 2 * noise for plane in rise])
 
 
+@checked
 def display_range(image: NDArray, percentile: float = 99.9) -> tuple[float, float]:
     """The values to show as black and as white: 0, and a high percentile of the positive ones."""
     sample = image[_sampled(image.shape)]

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 
 from SEACLib import figures
+from SEACLib.arguments import checked
 from SEACLib.lesion import Lesion
 from SEACLib.measurement.absence import no_kinetics, no_size
 from SEACLib.measurement.kinetics import Kinetics, measure_kinetics
@@ -45,6 +46,7 @@ class Measurements:
         return table(figures.sections(self))
 
 
+@checked
 def measure(series: Series, region: Region) -> Measurements:
     """Measure any outline on the series' grid. A finding brings its own rule for the FTV.
 

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from SEACLib.anatomy import Breast
+from SEACLib.arguments import checked
 from SEACLib.measurement.enhancement import MEDIUM_PERCENT, TimePoints
 from SEACLib.preparation import PreparedExam, prepare
 from SEACLib.region import Region
@@ -36,6 +37,7 @@ class Parenchyma:
     enhancing_percent: float
 
 
+@checked
 def measure_parenchyma(series: Series, findings: Sequence[Region] = ()) -> tuple[Parenchyma, ...]:
     """One for each of the anatomy's breasts, so none if that is unknown."""
     exam, left_out = prepare(series), [_with_margin(finding) for finding in findings]

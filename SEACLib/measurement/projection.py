@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Box, Floats, Grid, Index, as_index
 from SEACLib.region import Region
 
 
+@checked
 class Projection:
     """Rays through a grid: along k, or turned by ``degrees`` about the axis ``upright``, 0 for i or 1 for j.
 

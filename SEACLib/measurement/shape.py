@@ -7,6 +7,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Floats, Mask
 from SEACLib.region import Region
 
@@ -21,6 +22,7 @@ SHAPE_FEATURES = (
 MIN_SHAPE_PIXELS = 5
 
 
+@checked
 def shape_features(region: Region, k: int | None = None) -> dict[str, float]:
     """The `SHAPE_FEATURES` of the largest piece in slice ``k``, by default the largest slice, with its holes filled.
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from SEACLib.anatomy import Acquisition, Anatomy, find_anatomy
+from SEACLib.arguments import checked
 from SEACLib.errors import NoLesionError, SEACError
 from SEACLib.geometry import Box, Floats, Mask
 from SEACLib.preparation.bias import BiasField, estimate_bias
@@ -222,6 +223,7 @@ class PreparedExam:
 _prepared: WeakKeyDictionary[Series, PreparedExam] = WeakKeyDictionary()
 
 
+@checked
 def prepare(series: Series) -> PreparedExam:
     """The one prepared exam of a series. This call takes no time."""
     return _prepared.get(series) or _prepared.setdefault(series, PreparedExam(series))

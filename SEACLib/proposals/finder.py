@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from SEACLib.anatomy import LARGEST_VIEW_MM
+from SEACLib.arguments import checked
 from SEACLib.clicks import Clicks
 from SEACLib.errors import NoLesionError, SEACError
 from SEACLib.geometry import Box
@@ -30,6 +31,7 @@ _SEARCH_SHARE = 0.5
 _MOST_PASSED_OVER = 3
 
 
+@checked
 def find(
     series: Series,
     *,

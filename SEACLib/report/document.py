@@ -7,6 +7,7 @@ from itertools import combinations
 from typing import Any
 
 from SEACLib import figures
+from SEACLib.arguments import checked
 from SEACLib.evaluation import agreement
 from SEACLib.figures import Figure, FigureValue
 from SEACLib.measurement import measure_parenchyma, separation
@@ -24,6 +25,7 @@ from SEACLib.view import OUTLINE
 PIXELS = 384
 
 
+@checked
 def render_report(series: Series, entries: Sequence[Entry], label: str = "") -> str:
     """The printable report of any number of findings, which it numbers from 1.
 

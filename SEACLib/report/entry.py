@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from SEACLib import figures
+from SEACLib.arguments import checked
 from SEACLib.classification import Model
 from SEACLib.doubts import judged
 from SEACLib.evaluation import Comparison, compare
@@ -17,6 +18,7 @@ from SEACLib.report.score import LesionScore
 from SEACLib.series import Series
 
 
+@checked
 @dataclass(frozen=True)
 class Entry:
     """A finding with its measurements, and the references to compare it with. Each is worked out once.

@@ -6,6 +6,7 @@ from textwrap import wrap
 
 from PIL import Image, ImageDraw
 
+from SEACLib.arguments import checked
 from SEACLib.figures import FigureValue
 from SEACLib.report.annotation import font
 from SEACLib.report.chart import DARK, curve_chart
@@ -21,6 +22,7 @@ LINE, LINE_LETTERS = 20, 160
 PAPER, INK, MUTED, WARNING = (17, 20, 26), (238, 241, 246), (150, 160, 176), (255, 160, 90)
 
 
+@checked
 def draw_overview(series: Series, entry: Entry) -> Image.Image:
     """The main figures, the key images with the outline, the curves, the sentence, and any doubts and remarks."""
     pictures = key_images(series, entry, SIDE)

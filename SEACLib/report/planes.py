@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Box
 from SEACLib.lesion import Lesion
 from SEACLib.measurement import display_range, subtraction
@@ -30,6 +31,7 @@ def line_of(outline: Region) -> tuple[Colour, Region]:
     return (BED, outline.site) if isinstance(outline, Lesion) and outline.is_gone else (OUTLINE, outline)
 
 
+@checked
 def close_up(series: Series, entry: Entry, pixels: int, reference_box: Box | None = None) -> Image.Image:
     """An outline with its references, in three planes side by side or in its single slice. Each is ``pixels`` wide."""
     lesion, references = entry.lesion, [region.trimmed() for region in entry.references.values()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from SEACLib.arguments import checked
 from SEACLib.figures import FIGURES, FigureValue
 from SEACLib.preparation import prepare
 from SEACLib.preparation.timeline import INITIAL_S
@@ -19,6 +20,7 @@ def beyond_exam(region: Region, name: str = "The outline") -> Iterator[str]:
         yield f"{name} reaches beyond the exam by {volume}, which no figure includes."
 
 
+@checked
 def remarks(series: Series, entry: Entry) -> Iterator[str]:
     yield from beyond_exam(entry.lesion)
     for name, reference in entry.references.items():

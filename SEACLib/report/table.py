@@ -7,6 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from SEACLib import figures
+from SEACLib.arguments import checked
 from SEACLib.io.tables import encode_table
 from SEACLib.io.writing import write_file
 from SEACLib.report.entry import Entry
@@ -14,11 +15,13 @@ from SEACLib.report.entry import Entry
 _COLUMNS = ("lesion", "reference", "measure", "value", "unit", "key")
 
 
+@checked
 def write_measurements(path: str | Path, entries: Iterable[Entry]) -> None:
     """Save the measurements and comparisons, one unrounded figure a line."""
     write_file(path, encode_measurements(entries))
 
 
+@checked
 def encode_measurements(entries: Iterable[Entry]) -> bytes:
     return b"".join(encode_table((line for entry in entries for line in _lines(entry)), _COLUMNS))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from SEACLib import figures
+from SEACLib.arguments import checked
 from SEACLib.lesion import Doubt
 from SEACLib.measurement.kinetics import ENHANCED_PERCENT
 from SEACLib.report.entry import Entry
@@ -14,6 +15,7 @@ NO_RESIDUAL = "no residual enhancement"
 _SAME_LENGTH_MM = 1.0
 
 
+@checked
 def sentence(entry: Entry) -> str:
     """One to paste into a report: where the finding lies, how large it is, and how it enhances."""
     place, course = place_words(entry), kinetics_words(entry)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.io.images import encode_image
 from SEACLib.io.regions import encode_region
@@ -52,6 +53,7 @@ class Outputs:
         return [*map(EXTRAS.__getitem__, self.extras), OUTLINE, OVERVIEW, *([REPORT, TABLE] if self.report else [])]
 
 
+@checked
 def write_result(
     folder: str | Path,
     series: Series,
@@ -76,6 +78,7 @@ def write_result(
     return save_result(Path(folder), series, entry, Outputs(report, extras, label), overwrite=overwrite)
 
 
+@checked
 def save_result(
     folder: Path,
     series: Series,
@@ -92,6 +95,7 @@ def save_result(
     return json.loads(files[RECORD])
 
 
+@checked
 def encode_result(series: Series, entry: Entry, outputs: Outputs, attached: Iterable[str] = ()) -> dict[str, bytes]:
     """The files by name. The record comes last, and lists the others and those that will be ``attached``."""
     lesion = entry.lesion
@@ -110,6 +114,7 @@ def encode_result(series: Series, entry: Entry, outputs: Outputs, attached: Iter
     return files | {RECORD: RESULT.encoded(make_record(series, entry, (*files, *attached)))}
 
 
+@checked
 def check_free(folder: str | Path, overwrite: bool = False, files: Iterable[str] = ()) -> None:
     """Raise unless a result, with these further files, may be written to ``folder``. Other files may be there."""
     recover(Path(folder))
@@ -121,6 +126,7 @@ def check_free(folder: str | Path, overwrite: bool = False, files: Iterable[str]
     check_folder(Path(folder), (RECORD, OUTLINE, OVERVIEW, *files), overwrite)
 
 
+@checked
 def stale_files(folder: Path) -> list[str]:
     """Those that describe the outline of an earlier result."""
     with suppress(SEACError):

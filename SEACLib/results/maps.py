@@ -9,6 +9,7 @@ from pathlib import Path
 from numpy.typing import NDArray
 
 from SEACLib import measurement
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid, as_vector
 from SEACLib.io.images import encode_image
@@ -32,6 +33,7 @@ MAPS = {
 }
 
 
+@checked
 def write_maps(
     folder: str | Path,
     series: Series,

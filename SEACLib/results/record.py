@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from SEACLib import __version__, figures
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Grid
 from SEACLib.io import read_lesion, read_region
@@ -71,6 +72,7 @@ def make_record(series: Series, entry: Entry, files: Iterable[str]) -> Json:
     )
 
 
+@checked
 def read_record(folder: str | Path) -> Json:
     """The content of a folder's ``result.json``, in the present format."""
     path = Path(folder, RECORD)
@@ -82,6 +84,7 @@ def read_record(folder: str | Path) -> Json:
         return record
 
 
+@checked
 def read_result(folder: str | Path) -> Lesion:
     """The finding in a result folder, as it was stored."""
     record = read_record(folder)
@@ -91,6 +94,7 @@ def read_result(folder: str | Path) -> Lesion:
         raise DamagedError(str(error)) from error
 
 
+@checked
 def read_outline(path: str | Path, grid: Grid | None = None, *, segment: str | None = None) -> Lesion:
     """The finding in any file of an outline, or in a result folder.
 

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.clicks import Clicks, Intent
 from SEACLib.doubts import judged
 from SEACLib.errors import SEACError
@@ -30,6 +31,7 @@ KEPT = 8
 """Clicks whose embedding is kept."""
 
 
+@checked
 class Segmenter:
     """Outlines lesions in one series. New weights or a correcting click reuse the embedding.
 
@@ -188,6 +190,7 @@ def _limited(region: Region, limit: Box | None) -> Region:
     return Region(region.grid, box, region.on(box)).trimmed()
 
 
+@checked
 def segment(
     series: Series,
     include: Iterable[Iterable[int]],
@@ -206,6 +209,7 @@ def segment(
     return Segmenter(series).segment(clicks, settings or Settings())
 
 
+@checked
 def correct(
     series: Series,
     outline: Region,

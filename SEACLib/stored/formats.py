@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, field, is_dataclass
 from pathlib import Path
 from typing import Any
 
-from SEACLib.errors import SEACError
+from SEACLib.errors import SEACError, WrongTypeError
 
 Json = dict[str, Any]
 Upgrade = Callable[[Json, Path], Json]
@@ -59,9 +59,9 @@ class Format:
             for version in range(record[self.key], self.version):
                 record = self.upgrades[version](record, folder) | {self.key: version + 1}
             yield record
-        except SEACError:
-            raise
         except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError) as error:
+            if isinstance(error, SEACError) and not isinstance(error, WrongTypeError):
+                raise
             raise DamagedError(f"{name} is damaged or is not a SEAC {self.noun}. {self.remedy}") from error
 
 

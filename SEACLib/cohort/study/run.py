@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from SEACLib import __version__
+from SEACLib.arguments import checked
 from SEACLib.cohort.cases import Case
 from SEACLib.cohort.failures import Failure, Progress, attempt_all
 from SEACLib.cohort.records import STUDY, digest, files_digest
@@ -41,6 +42,7 @@ class StudyResult:
     without_reference: int
 
 
+@checked
 def run_study(
     cases: Sequence[Case],
     out: str | Path,
