@@ -145,6 +145,9 @@ slicerMacroBuildScriptedModule(
     SEACLib/io/conclusions.py
     SEACLib/io/containers.py
     SEACLib/io/dicom/__init__.py
+    SEACLib/io/dicom/capture_writer.py
+    SEACLib/io/dicom/concepts.py
+    SEACLib/io/dicom/derived.py
     SEACLib/io/dicom/frames.py
     SEACLib/io/dicom/gaps.py
     SEACLib/io/dicom/header.py
@@ -154,6 +157,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/io/dicom/rtstruct.py
     SEACLib/io/dicom/seg.py
     SEACLib/io/dicom/seg_writer.py
+    SEACLib/io/dicom/sr_writer.py
     SEACLib/io/dicom/stacks.py
     SEACLib/io/dicom/study.py
     SEACLib/io/dicom/timing.py
@@ -233,6 +237,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/region.py
     SEACLib/report/__init__.py
     SEACLib/report/annotation.py
+    SEACLib/report/captures.py
     SEACLib/report/chart.py
     SEACLib/report/clock.py
     SEACLib/report/document.py
@@ -257,6 +262,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/results/__init__.py
     SEACLib/results/folder.py
     SEACLib/results/maps.py
+    SEACLib/results/pacs.py
     SEACLib/results/proposed.py
     SEACLib/results/record.py
     SEACLib/results/validation.py

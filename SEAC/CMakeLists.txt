@@ -36,6 +36,7 @@ slicerMacroBuildScriptedModule(
     SEACModule/paths.py
     SEACModule/scene/__init__.py
     SEACModule/scene/aligned.py
+    SEACModule/scene/archive.py
     SEACModule/scene/arrivals.py
     SEACModule/scene/attention.py
     SEACModule/scene/boxes.py

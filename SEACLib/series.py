@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -18,12 +19,25 @@ from SEACLib.geometry import Box, Grid, Vector
 
 
 @dataclass(frozen=True)
+class DicomImage:
+    """The UID of an instance and, if that holds several frames, the number of one, from 1."""
+
+    uid: str
+    frame: int | None
+
+
+@dataclass(frozen=True)
 class DicomSource:
-    """One phase: its grid, its files, and the position of each slice as they give it."""
+    """One phase: its grid, its files, the position of each slice as they give it, and its images by their k."""
 
     grid: Grid
     files: tuple[Path, ...]
     positions: tuple[Vector, ...]
+    images: Mapping[int, DicomImage]
+
+    def kept_at(self, lasting: Callable[[Path], Path]) -> DicomSource:
+        """With the paths that its files have once they are no longer unpacked."""
+        return replace(self, files=tuple(map(lasting, self.files)))
 
 
 @checked
@@ -40,7 +54,7 @@ class Series:
         pre_contrast: How many phases precede the injection, as far as names and tags tell.
         dynamic: False for contrasts such as T2 and ADC, of which no enhancement is assumed.
         description: What was read, to show to the user. It may identify the patient: write it to no result.
-        source: What a reader keeps for writers that refer to the source images. It identifies the patient.
+        sources: The DICOM images of each phase, if it was read from DICOM. They identify the patient.
         stated: Which of "phases", "times_s" and "pre_contrast" the user set. The others were read or assumed.
         injection_s: When the injection began, on the clock of ``times_s``, if a tag tells.
         notes: What a reader concluded from names and tags, in sentences that name neither the patient nor a file.
@@ -55,7 +69,7 @@ class Series:
     pre_contrast: int = 1
     dynamic: bool = True
     description: str = ""
-    source: DicomSource | None = None
+    sources: tuple[DicomSource, ...] = ()
     stated: frozenset[str] = frozenset()
     injection_s: float | None = None
     notes: tuple[str, ...] = ()
@@ -91,7 +105,7 @@ class Series:
     def cropped(self, box: Box) -> Series:
         """A view of the voxels in ``box``."""
         phases = tuple(phase[box.slices] for phase in self.phases)
-        return replace(self, phases=phases, grid=self.grid.cropped(box), source=None)
+        return replace(self, phases=phases, grid=self.grid.cropped(box), sources=())
 
     def __repr__(self) -> str:
         timing = f" over {self.times_s[-1]:.0f} s" if self.times_s else ", times unknown"

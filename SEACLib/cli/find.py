@@ -19,8 +19,8 @@ from pathlib import Path
 from tqdm import tqdm
 
 from SEACLib.cli.ftv_options import add_ftv_arguments, ftv_from
-from SEACLib.cli.outlining import add_output_arguments, conclusions, outputs_from
-from SEACLib.cli.series_options import add_series_arguments, load_series
+from SEACLib.cli.outlining import add_output_arguments, conclusions, exam_for_result, outputs_from
+from SEACLib.cli.series_options import add_series_arguments
 from SEACLib.cli.settings_options import add_settings_arguments, settings_from
 from SEACLib.proposals import CAVEAT, MOST, find
 from SEACLib.report import Entry, sentence
@@ -50,7 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     folder, outputs, settings, ftv = Path(args.out), outputs_from(args), settings_from(args), ftv_from(args)
     check_free_for_proposals(folder, args.overwrite, args.most, outputs)
-    series = load_series(args)
+    series = exam_for_result(args)
     with tqdm(total=1.0, bar_format="Searching {percentage:3.0f}% {bar}", leave=False, disable=None) as bar:
         lesions = find(series, most=args.most, settings=settings, progress=lambda done: bar.update(done - bar.n))
     entries = [Entry.of(series, lesion.with_ftv(**ftv), is_proposed=True) for lesion in lesions]

@@ -17,8 +17,15 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
 from SEACLib.cli.click_options import add_click_arguments, clicks_from
-from SEACLib.cli.outlining import add_reference_arguments, add_result_arguments, check_target, deliver, reference_from
-from SEACLib.cli.series_options import add_series_arguments, load_series
+from SEACLib.cli.outlining import (
+    add_reference_arguments,
+    add_result_arguments,
+    check_target,
+    deliver,
+    exam_for_result,
+    reference_from,
+)
+from SEACLib.cli.series_options import add_series_arguments
 from SEACLib.cli.settings_options import add_settings_arguments, settings_from
 from SEACLib.errors import SEACError
 from SEACLib.results import read_outline
@@ -39,9 +46,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     settings = settings_from(args)
     check_target(args)
-    series = load_series(args)
+    series = exam_for_result(args)
     lesion = read_outline(args.mask, series.grid, segment=args.segment)
-    if lesion.box.is_empty:
+    if lesion.box.is_empty and not lesion.is_gone:
         raise SEACError("The mask is empty. Check that it is the right file and segment.")
     if args.single_slice and lesion.box.size[2] == 1:
         lesion = replace(lesion, single_slice=True)

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from SEACLib import figures
 from SEACLib.classification import Model, load_model
 from SEACLib.cli.ftv_options import add_ftv_arguments, ftv_from
+from SEACLib.cli.series_options import load_series
 from SEACLib.clicks import Clicks
 from SEACLib.geometry import Grid
 from SEACLib.io import read_region
@@ -26,6 +27,7 @@ from SEACLib.settings import Settings
 _EXTRAS = {
     "nifti": "the outline as NIfTI",
     "dicom-seg": "the outline as DICOM SEG, if the exam is DICOM",
+    "dicom-sr": "the figures as a DICOM measurement report, with lesion.dcm and key images",
     "preim": "the eigenvector image in colour, of an outline that is computed",
     "gradient": "the tensor gradient, of an outline that is computed",
 }
@@ -78,6 +80,13 @@ def check_target(args: Namespace) -> None:
     ftv_from(args)
     model_from(args)
     check_free(args.out, args.overwrite, outputs_from(args).files)
+
+
+def exam_for_result(args: Namespace) -> Series:
+    """It is refused at once if it cannot give the files that are asked for."""
+    series = load_series(args)
+    outputs_from(args).check(series)
+    return series
 
 
 def reference_from(args: Namespace, grid: Grid) -> Region | None:

@@ -22,10 +22,11 @@ from SEACLib.cli.outlining import (
     add_result_arguments,
     check_target,
     deliver,
+    exam_for_result,
     outline,
     reference_from,
 )
-from SEACLib.cli.series_options import add_series_arguments, load_series
+from SEACLib.cli.series_options import add_series_arguments
 from SEACLib.cli.settings_options import add_settings_arguments, settings_from
 from SEACLib.errors import SEACError
 
@@ -48,6 +49,6 @@ def run(args: Namespace) -> None:
         raise SEACError("--segment chooses a segment of --reference. Give a reference, or use --name for the result.")
     settings = settings_from(args)
     check_target(args)
-    series = load_series(args)
+    series = exam_for_result(args)
     reference = reference_from(args, series.grid)
     deliver(args, series, outline(series, clicks_from(args, series.grid), settings), reference)

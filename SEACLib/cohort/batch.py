@@ -158,6 +158,7 @@ class _Run:
             return (
                 not self._overwrite
                 and all((folder / file).is_file() for file in result["files"])
+                and self._job.has_exported(result, decision)
                 and (record.outlining == self._job.outlining(case) or _is_held(record, result, decision))
                 and (decision is None or decision.basis == record.basis)
                 and record.basis == self._job.basis(case)

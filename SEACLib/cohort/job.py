@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from SEACLib import __version__
@@ -21,10 +22,11 @@ from SEACLib.region import Region
 from SEACLib.report import Entry, close_up
 from SEACLib.results import OUTLINE, RECORD, Outputs, encode_result
 from SEACLib.results.folder import CASE_RECORD
+from SEACLib.results.pacs import dicom_files, encode_dicom
 from SEACLib.segmentation import METHOD_VERSION, Segmenter
 from SEACLib.series import Series
 from SEACLib.settings import Settings
-from SEACLib.stored import exam_record, is_same_exam
+from SEACLib.stored import Json, exam_record, is_same_exam
 from SEACLib.stored.exams import first_release_hashes
 from SEACLib.stored.measures import DEFINITIONS
 from SEACLib.view import png
@@ -78,6 +80,11 @@ class Job:
         versions = __version__, FIGURES_VERSION, DEFINITIONS
         return digest(versions, self.outputs, self.descriptors, case.finding, case.instructions, files)
 
+    def has_exported(self, result: Json, decision: Decision | None) -> bool:
+        """False if DICOM files are due that a result lacks, as it was rejected when it was written."""
+        is_rejected = decision is not None and decision.verdict is Verdict.REJECTED
+        return not self.outputs.dicom or is_rejected or bool(dicom_files(result["files"]))
+
     def run(self, case: Case, earlier: Earlier) -> Outcome:
         basis, series = self.basis(case), case.read_series()
         subject = Subject(exam_record(series), None, list(first_release_hashes(series)) if self.with_aliases else [])
@@ -85,6 +92,7 @@ class Job:
         fits = decision is not None and decision.fits(series)
         decided = [replace(lesion, grid=series.grid) for lesion in earlier.decided] if fits else []
         try:
+            self.outputs.check(series)
             reference, mask = case.read_reference(series.grid), case.read_mask(series.grid)
             anchor = mask.digest if mask else " ".join(map(str, case.click(reference) or [PROPOSAL]))
             subject = replace(subject, anchor=anchor)
@@ -95,7 +103,8 @@ class Job:
             references = {"Reference": reference} if reference else None
             is_proposed = anchor == PROPOSAL and not (accepted or earlier.edited)
             entry = Entry.of(series, lesion, case.finding or None, references, is_proposed=is_proposed)
-            files = self._result(case, series, entry, CaseRecord(outlining, basis, subject, {}, {}))
+            reviewed = self._reviewed_dicom(case, series, decision if fits else None, decided)
+            files = self._result(case, series, entry, CaseRecord(outlining, basis, subject, {}, {}), reviewed)
         except Exception as error:  # noqa: BLE001 - its review is still brought up to date
             failure = Failure.of(error, case)
         if decision and fits:
@@ -132,8 +141,23 @@ class Job:
             raise SEACError("There is no click, and no lesion is proposed, which excludes none. Fill in i, j and k.")
         return found[0].clicks.seed
 
-    def _result(self, case: Case, series: Series, entry: Entry, record: CaseRecord) -> dict[str, bytes]:
-        lesion, files = entry.lesion, encode_result(series, entry, self.outputs, (TILE, CASE_RECORD))
+    def _reviewed_dicom(
+        self, case: Case, series: Series, decision: Decision | None, decided: Sequence[Lesion]
+    ) -> dict[str, bytes] | None:
+        """DICOM files are of the outlines that a review left, as the table is. None if that is the automatic one."""
+        if not (self.outputs.dicom and decision) or decision.verdict is Verdict.ACCEPTED:
+            return None
+        files: dict[str, bytes] = {}
+        for number, lesion in enumerate(decided if decision.verdict is Verdict.CORRECTED else (), 1):
+            entry = Entry.of(series, lesion, case.finding if case.finding and number == 1 else None)
+            files |= encode_dicom(series, entry, with_report=self.outputs.dicom_report, number=number)
+        return files
+
+    def _result(
+        self, case: Case, series: Series, entry: Entry, record: CaseRecord, reviewed: dict[str, bytes] | None
+    ) -> dict[str, bytes]:
+        lesion, outputs = entry.lesion, self.outputs if reviewed is None else self.outputs.without_dicom
+        files = (reviewed or {}) | encode_result(series, entry, outputs, (TILE, CASE_RECORD, *(reviewed or ())))
         cells = box_cells(lesion, case.reference_box) | measuring_cells(series, entry)
         cells |= descriptor_cells(series, lesion, self.descriptors)
         if case.paths("mask"):

@@ -26,7 +26,8 @@ from SEACLib.io.regions import encode_region, place_lesion
 from SEACLib.io.writing import EARLIER, BusyError, Content, sole_writer, write_folder
 from SEACLib.lesion import Lesion
 from SEACLib.region import Region
-from SEACLib.results import OUTLINE, read_result
+from SEACLib.results import OUTLINE, read_result, stale_files
+from SEACLib.results.pacs import dicom_files
 from SEACLib.series import Series
 from SEACLib.stored import Json, exam_record, is_same_exam
 from SEACLib.stored.findings import FINDING_KEYS
@@ -222,6 +223,8 @@ class Review:
             stale = decision_files(folder, Verdict.ACCEPTED, Verdict.REJECTED, decision.verdict)
             if not standing.decision:
                 own, stale = set_aside(folder) | own, decision_files(folder)
+            if {each.verdict for each in (decision, standing.decision) if each} != {Verdict.ACCEPTED}:
+                stale += dicom_files(stale_files(folder))  # of another outline: the next batch writes them anew
             files: dict[str, Content] = {f"{name}/{file}": content for file, content in own.items()}
             try:
                 if decision.exam and not standing.subject:

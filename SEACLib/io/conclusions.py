@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from SEACLib.io.clocks import Timing, is_cine, with_clocks
 from SEACLib.io.kinds import TagTable, changed_settings, varied_setting
@@ -45,7 +46,8 @@ def runs_over(phases: TagTable) -> str | None:
 
 def as_contrasts(series: Series, varied: str) -> Series:
     note = f"The images are a series over {varied}, not over time, so they are read as contrasts."
-    return Series(series.phases, series.grid, dynamic=False, description=series.description, notes=(note,))
+    kept: Any = {"description": series.description, "sources": series.sources}
+    return Series(series.phases, series.grid, dynamic=False, notes=(note,), **kept)
 
 
 def with_tags(series: Series, phases: TagTable) -> Series:

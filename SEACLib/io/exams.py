@@ -46,8 +46,7 @@ def read_series(
     """
     with _opened(path_or_paths) as (paths, lasting):
         series = _read(paths, choose, contrasts, progress or (lambda share: None))
-    source = series.source
-    return replace(series, source=source and replace(source, files=tuple(map(lasting, source.files))))
+    return replace(series, sources=tuple(source.kept_at(lasting) for source in series.sources))
 
 
 def _read(paths: Sequence[Path], choose: str | None, contrasts: bool, report: Progress) -> Series:

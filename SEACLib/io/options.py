@@ -84,6 +84,7 @@ def adjust_series(
         series,
         stated=series.stated | {fact for fact, value in stated.items() if value is not None},
         phases=tuple(series.phases[number] for number in kept),
+        sources=tuple(source for number, source in enumerate(series.sources) if number in kept),
         times_s=times,
         time_source=series.time_source if times_s is None else "set by the user",
         pre_contrast=max(before, 1),

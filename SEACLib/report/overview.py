@@ -19,6 +19,7 @@ from SEACLib.view import Colour
 
 SIDE, COLUMNS, GAP, HEADER, CAPTION, FOOTER = 256, 4, 12, 72, 28, 30
 LINE, LINE_LETTERS = 20, 160
+RESEARCH_USE = "SEAC, for research use only"
 PAPER, INK, MUTED, WARNING = (17, 20, 26), (238, 241, 246), (150, 160, 176), (255, 160, 90)
 
 
@@ -43,7 +44,7 @@ def draw_overview(series: Series, entry: Entry) -> Image.Image:
         sheet.paste(picture.image, (x, y))
         draw.text((x, y + SIDE + 4), picture.caption, INK, font(13))
     _draw_key(draw, colour_key(entry), GAP, bottom + 12)
-    draw.text((sheet.width - GAP, bottom + 12), "SEAC, for research use only", MUTED, font(12), "rm")
+    draw.text((sheet.width - GAP, bottom + 12), RESEARCH_USE, MUTED, font(12), "rm")
     for number, (line, colour) in enumerate(lines):
         draw.text((GAP, bottom + 34 + LINE * number), line, colour, font(13), "lm")
     return sheet

@@ -41,6 +41,12 @@ def reading_images(series: Series, entry: Entry, pixels: int) -> list[Picture]:
     return [*pictures, *painter.curve_types(), painter.surroundings()]
 
 
+def measuring_images(series: Series, entry: Entry, pixels: int) -> list[Picture]:
+    """The two that show where the diameters and the FTV were taken."""
+    painter = _Painter(series, entry, pixels)
+    return [painter.diameters(), painter.surroundings()]
+
+
 def method_images(series: Series, entry: Entry, pixels: int) -> list[Picture]:
     """What the contour saw, if the outline has just been computed."""
     return list(_Painter(series, entry, pixels).representation())

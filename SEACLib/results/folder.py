@@ -5,25 +5,32 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.io.images import encode_image
 from SEACLib.io.regions import encode_region
-from SEACLib.io.source import encode_dicom_seg
+from SEACLib.io.source import check_from_dicom
 from SEACLib.io.writing import Content, check_folder, recover, write_folder
 from SEACLib.region import Region
 from SEACLib.report import Entry, draw_overview, encode_measurements, render_report
+from SEACLib.results.pacs import DICOM_FILES, DICOM_SR, dicom_files, encode_dicom
 from SEACLib.results.record import DICOM_SEG, LABELMAP, OUTLINE, RECORD, RESULT, make_record, read_record
 from SEACLib.series import Series
 from SEACLib.stored import Json
 from SEACLib.view import png
 
 OVERVIEW, REPORT, TABLE = "overview.png", "report.html", "measurements.csv"
-EXTRAS = {"nifti": LABELMAP, "dicom-seg": DICOM_SEG, "preim": "preim.nrrd", "gradient": "gradient.nrrd"}
-"""The optional files, by the names that ask for them."""
+EXTRAS = {
+    "nifti": LABELMAP,
+    "dicom-seg": DICOM_SEG,
+    "dicom-sr": DICOM_SR,
+    "preim": "preim.nrrd",
+    "gradient": "gradient.nrrd",
+}
+"""The optional files, by the names that ask for them. The measurement report brings all `DICOM_FILES`."""
 FILES = (OUTLINE, OVERVIEW, REPORT, TABLE, *EXTRAS.values(), RECORD)
 CASE_RECORD = "case.json"
 """Marks a result as one of a batch, whose table shows its figures."""
@@ -50,7 +57,26 @@ class Outputs:
 
     @property
     def files(self) -> list[str]:
-        return [*map(EXTRAS.__getitem__, self.extras), OUTLINE, OVERVIEW, *([REPORT, TABLE] if self.report else [])]
+        extras = [*map(EXTRAS.__getitem__, self.extras), *(DICOM_FILES if self.dicom_report else ())]
+        return [*dict.fromkeys(extras), OUTLINE, OVERVIEW, *([REPORT, TABLE] if self.report else [])]
+
+    @property
+    def dicom(self) -> bool:
+        return DICOM_SEG in self.files
+
+    @property
+    def dicom_report(self) -> bool:
+        return "dicom-sr" in self.extras
+
+    @property
+    def without_dicom(self) -> Outputs:
+        return replace(self, extras=[extra for extra in self.extras if EXTRAS[extra] not in DICOM_FILES])
+
+    @checked
+    def check(self, series: Series) -> None:
+        """Raise unless this exam can give them: call it before the work."""
+        if self.dicom:
+            check_from_dicom(series)
 
 
 @checked
@@ -98,19 +124,20 @@ def save_result(
 @checked
 def encode_result(series: Series, entry: Entry, outputs: Outputs, attached: Iterable[str] = ()) -> dict[str, bytes]:
     """The files by name. The record comes last, and lists the others and those that will be ``attached``."""
-    lesion = entry.lesion
+    lesion, overview = entry.lesion, draw_overview(series, entry)
     encoders: dict[str, Callable[[], bytes]] = {
         OUTLINE: lambda: encode_region(lesion, OUTLINE),
-        OVERVIEW: lambda: png(draw_overview(series, entry)),
+        OVERVIEW: lambda: png(overview),
         REPORT: lambda: render_report(series, [entry], outputs.label).encode(errors="replace"),
         TABLE: lambda: encode_measurements([entry]),
         LABELMAP: lambda: encode_region(lesion, LABELMAP),
-        DICOM_SEG: lambda: encode_dicom_seg({lesion.name: lesion}, series),
     }
     if image := lesion.image:
         encoders[EXTRAS["preim"]] = lambda: encode_image(image.preim, image.grid, EXTRAS["preim"])
         encoders[EXTRAS["gradient"]] = lambda: encode_image(image.gradient, image.grid, EXTRAS["gradient"])
     files = {file: encoders[file]() for file in outputs.files if file in encoders}
+    if outputs.dicom:
+        files |= encode_dicom(series, entry, with_report=outputs.dicom_report, overview=overview)
     return files | {RECORD: RESULT.encoded(make_record(series, entry, (*files, *attached)))}
 
 
@@ -130,5 +157,6 @@ def check_free(folder: str | Path, overwrite: bool = False, files: Iterable[str]
 def stale_files(folder: Path) -> list[str]:
     """Those that describe the outline of an earlier result."""
     with suppress(SEACError):
-        return [file for file in FILES if file in read_record(folder)["files"]]
+        listed = read_record(folder)["files"]
+        return list(dict.fromkeys([*(file for file in FILES if file in listed), *dicom_files(listed)]))
     return []

@@ -83,7 +83,7 @@ def test_volumes_from_the_dicom_module_get_their_order_and_times_from_their_file
     exam = arrive(workspace, study)
     assert exam.source.nodes == [volumes[number] for number in range(4)]
     assert exam.series.times_s == pytest.approx(np.subtract(TIMES[:4], TIMES[0]))
-    assert exam.dicomSource
+    assert exam.dicomFiles
 
 
 def test_a_sequence_whose_phases_are_out_of_order_is_read_anew_and_not_offered_again(workspace, study):

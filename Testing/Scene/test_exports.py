@@ -6,13 +6,11 @@ import pytest
 import slicer
 from scenes import EXAM, addVolume, click, eraseSlice, maskOf
 from scipy.spatial.transform import Rotation
-from SEACModule.scene import exports, loading
+from SEACModule.scene import exports
 from SEACModule.scene.segments import Segment
 from SEACModule.scene.volumes import gridOf, voxelsOf
 
 from SEACLib.errors import SEACError
-from SEACLib.io import read_region
-from SEACLib.settings import Settings
 
 OBLIQUE = replace(EXAM.series.grid, direction=Rotation.from_euler("xyz", (20, -15, 35), degrees=True).as_matrix())
 
@@ -102,18 +100,3 @@ def test_there_is_nothing_to_export_before_a_click_and_a_bad_path_gets_a_message
     workspace.settle()
     assert workspace.status.isError
     assert [path.name for path in tmp_path.iterdir()] == ["file"]
-
-
-def test_a_dicom_seg_needs_only_the_folder_once_the_exam_has_forgotten_its_source(workspace, real_data, tmp_path):
-    folder = real_data / "exams" / "ucsf_br_06"
-    loading.loadExam(workspace.exams, [folder], contrasts=False)
-    workspace.settle()
-    exam, grid = workspace.exam, workspace.exam.series.grid
-    exam.addLesion().settings = Settings(single_slice=True)
-    click(workspace, grid.voxel_at((123.8, -39.9, -19.7)))
-    exports.saveDicomSeg(workspace.reading, tmp_path / "fresh.dcm")
-    exam.dicomSource = None
-    exports.saveDicomSeg(workspace.reading, tmp_path / "reopened.dcm", [folder])
-    workspace.settle()
-    for name in ("fresh.dcm", "reopened.dcm"):
-        assert np.array_equal(read_region(tmp_path / name, grid, segment="Lesion 1").mask, exam.lesion.region.mask)

@@ -14,7 +14,7 @@ from SEACModule.panel.database import DicomDatabase
 from SEACModule.panel.dependencies import ensurePackages
 from SEACModule.panel.section import Section, named, step
 from SEACModule.scene import exports
-from SEACModule.scene.arrivals import dicomFiles
+from SEACModule.scene.archive import sourceFiles
 from SEACModule.scene.reading import Reading
 from SEACModule.scene.workspace import Workspace
 
@@ -32,6 +32,7 @@ class ReportSection(Section):
         self._page = self.button("report", _("Report…"), tip, self._saveReport)
         table = self.button("table", _("Table (CSV)…"), _("The figures of all lesions."), self._saveTable)
         formats: dict[str, Callable[[], object]] = {
+            _("All lesions for a PACS: outlines, figures, key images…"): self._saveForPacs,
             _("All lesions as DICOM SEG…"): self._saveDicomSeg,
             _("All lesions as a labelmap in the scene"): lambda: exports.addLabelmap(self.reading),
             _("This lesion as .seg.nrrd…"): partial(self._saveOutline, ".seg.nrrd"),
@@ -69,12 +70,18 @@ class ReportSection(Section):
         self._save(_("Save the image"), role, suffix, partial(exports.saveImage, isGradient=role == "gradient"))
 
     def _saveDicomSeg(self) -> None:
-        exam = self.exam
-        images = [] if exam.dicomSource else dicomFiles(exam.source.nodes, DicomDatabase())
-        if not (exam.dicomSource or images):
-            images = files.chooseFolder(_("A DICOM SEG refers to the exam's DICOM images. Where are they?"))
-        if exam.dicomSource or images:
-            self._save(_("Save the outlines"), "lesions", ".dcm", partial(exports.saveDicomSeg, paths=images))
+        reading = self.reading
+        if (images := self._images()) and (path := files.chooseTarget(_("Save the outlines"), "lesions", ".dcm")):
+            exports.saveDicomSeg(reading, path, images, DicomDatabase())
+
+    def _saveForPacs(self) -> None:
+        reading = self.reading
+        for parent in files.chooseFolder(_("Save the DICOM files in")) if (images := self._images()) else ():
+            exports.saveForPacs(reading, parent, images, DicomDatabase())
+
+    def _images(self) -> list[Path]:
+        question = _("DICOM results refer to the exam's DICOM images. Where are they?")
+        return sourceFiles(self.exam, DicomDatabase()) or files.chooseFolder(question)
 
     def _save(self, title: str, stem: str, suffix: str, write: Callable[[Reading, Path], object]) -> None:
         reading = self.reading  # another exam may finish loading while the dialog is open

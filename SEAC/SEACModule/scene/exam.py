@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 from SEACLib.errors import SEACError
@@ -12,7 +13,7 @@ from SEACLib.geometry import Box
 from SEACLib.lesion import Lesion
 from SEACLib.owner import Owner
 from SEACLib.region import Region
-from SEACLib.series import DicomSource, Series
+from SEACLib.series import Series
 from SEACLib.settings import Settings
 from SEACLib.stored.findings import settings_record
 from SEACModule.scene.display import Display
@@ -38,7 +39,7 @@ class SceneExam:
 
     Attributes:
         lesions: Those whose segment exists. One whose segment is deleted comes back if that is undone.
-        description: Where it was read from, and ``dicomSource`` what it keeps for a DICOM SEG. Both identify the
+        description: Where it was read from, and ``dicomFiles`` its DICOM files, if it has any. Both identify the
             patient, so the scene stores neither.
     """
 
@@ -49,7 +50,7 @@ class SceneExam:
         self._openedOn: int | None = None
         self.lesions: list[SceneLesion] = []
         self.description = ""
-        self.dicomSource: DicomSource | None = None
+        self.dicomFiles: list[Path] = []
         for each in (record, *self._lesionRecords()):
             each.set("isShown", None)  # its parts are yet to be made
 
@@ -63,7 +64,8 @@ class SceneExam:
         source.prepare(phase := exam.images.likelyEarlyPhase)
         exam._openOn(phase)
         if loaded:
-            exam.description, exam.dicomSource = loaded.description, loaded.source
+            exam.description = loaded.description
+            exam.dicomFiles = list(dict.fromkeys(file for each in loaded.sources for file in each.files))
         return exam
 
     @property

@@ -6,14 +6,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from SEACLib import io
 from SEACLib.errors import SEACError
+from SEACLib.io.segments import SegmentContent
+from SEACLib.io.source import encode_dicom_seg
 from SEACLib.io.tables import write_table
+from SEACLib.io.writing import check_folder, write_folder
 from SEACLib.lesion import Lesion
 from SEACLib.report import Entry, render_report, write_measurements
+from SEACLib.results.pacs import encode_dicom
+from SEACModule.scene.archive import Archive
 from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import SceneLesion
 from SEACModule.scene.nodes import Node
@@ -69,19 +75,35 @@ def saveOutline(reading: Reading, path: Path) -> None:
     _save(reading, path, partial(io.write_region, _marked(lesion), path, colour=lesion.segment.colour))
 
 
-def saveDicomSeg(reading: Reading, path: Path, paths: Sequence[Path] = ()) -> None:
-    """All lesions. ``paths`` are the exam's DICOM files or their folder, needed unless it has its ``dicomSource``."""
-    lesions, series, source = _outlined(reading), reading.exam.series, reading.exam.dicomSource
-    regions = {lesion.title: _marked(lesion) for lesion in lesions}
-    colours = {lesion.title: lesion.segment.colour for lesion in lesions}
-    if len(regions) < len(lesions):
+def saveDicomSeg(reading: Reading, path: Path, images: Sequence[Path], archive: Archive) -> None:
+    """All lesions in one file. ``images`` are files or folders that hold the exam's DICOM images."""
+    series = reading.exam.series
+    segments = [SegmentContent(_marked(each), each.segment.colour, each.isProposed) for each in _outlined(reading)]
+    if len({segment.lesion.name for segment in segments}) < len(segments):
         raise SEACError(_("Each lesion needs a name of its own."))
 
-    def write() -> None:
-        images = source or io.dicom_source(paths, series.grid)
-        io.write_dicom_seg(regions, replace(series, source=images), path, colours=colours)
+    def write() -> list[Path]:
+        io.write_file(path, encode_dicom_seg(segments, io.dicom_source(images, series)))
+        return [path]
 
-    _save(reading, path, write)
+    _save(reading, path, write, archive)
+
+
+def saveForPacs(reading: Reading, parent: Path, images: Sequence[Path], archive: Archive) -> None:
+    """Each lesion's SEG, measurement report and key images, in a new folder in ``parent``."""
+    series, folder = reading.exam.series, parent / coded("DICOM")
+    lesions = [(_entry(reading, each, _marked(each)), each.segment.colour) for each in _outlined(reading)]
+
+    def write() -> list[Path]:
+        source = io.dicom_source(images, series)
+        files: dict[str, bytes] = {}
+        for number, (entry, colour) in enumerate(lesions, 1):
+            files |= encode_dicom(series, entry(), number=number, colour=colour, source=source)
+        check_folder(folder, files, overwrite=False)
+        write_folder(folder, files)
+        return [folder / name for name in files]
+
+    _save(reading, folder, write, archive)
 
 
 def saveImage(reading: Reading, path: Path, isGradient: bool) -> None:
@@ -110,11 +132,13 @@ def _entry(reading: Reading, lesion: SceneLesion, finding: Lesion) -> Callable[[
     return partial(Entry.of, reading.exam.series, finding, references=references, is_proposed=lesion.isProposed)
 
 
-def _save(reading: Reading, path: Path, write: Callable[[], object]) -> None:
-    """It goes on if the user turns to another exam."""
+def _save(reading: Reading, path: Path, write: Callable[[], Any], archive: Archive | None = None) -> None:
+    """It goes on if the user turns to another exam. An ``archive`` is given the files that ``write`` returns."""
     tasks = reading.tasks.root
 
-    def finish(_result: object) -> None:
-        tasks.status.tell(_("Saved {name}.").format(name=path.name))
+    def finish(files: Any) -> None:
+        isAdded = archive and archive.add(files)
+        message = _("Saved {name}, and added it to the DICOM database.") if isAdded else _("Saved {name}.")
+        tasks.status.tell(message.format(name=path.name))
 
     tasks.start(path, Task(lambda _report: write(), finish, _("Saving {name}").format(name=path.name)))

@@ -20,7 +20,7 @@ from SEACLib.io.dicom.pixels import PixelFile
 from SEACLib.io.dicom.timing import Table, order_in_time
 from SEACLib.io.dicom.uids import whole_series, whole_studies
 from SEACLib.io.tags import SeriesInfo
-from SEACLib.series import DicomSource
+from SEACLib.series import DicomImage, DicomSource
 
 _OFF_GRID_VOXELS = 0.3
 _LEAST_SLAB, _LEAST_GAP = 3, 3
@@ -114,12 +114,18 @@ class Stack:
         return [[table[row][k] for k, row in enumerate(rows)] for rows in order_in_time(table, self.name).tolist()]
 
     @property
-    def source(self) -> DicomSource:
-        frames = self.phases[0]
-        files = dict.fromkeys(frame.file.path.absolute() for frame in frames)
-        known = {k: frame.position for k, frame in zip(self.indices, frames, strict=True)}
-        positions = (known.get(k) or as_vector(self.grid.to_lps((0, 0, k))) for k in range(self.grid.size[2]))
-        return DicomSource(self.grid, tuple(files), tuple(positions))
+    def sources(self) -> list[DicomSource]:
+        """One for each phase."""
+        return [self._source(dict(zip(self.indices, frames, strict=True))) for frames in self.phases]
+
+    def _source(self, frames: dict[int, Frame]) -> DicomSource:
+        files = dict.fromkeys(frame.file.path.absolute() for frame in frames.values())
+        positions = (
+            frames[k].position if k in frames else as_vector(self.grid.to_lps((0, 0, k)))
+            for k in range(self.grid.size[2])
+        )
+        images = {k: DicomImage(f.uid, f.index + 1 if f.file.frames > 1 else None) for k, f in frames.items()}
+        return DicomSource(self.grid, tuple(files), tuple(positions), images)
 
     def overlaps(self, other: Stack) -> bool:
         """Whether both have the same plane, and at least one slice in the same place."""

@@ -24,7 +24,7 @@ from SEACLib.io.dicom.stacks import Run, Stack, read_volumes, stack_frames
 from SEACLib.io.names import distinct
 from SEACLib.io.resampling import series_from_contrasts
 from SEACLib.io.runs import find_runs, in_time_order, named_pre_contrast, ordered_by, phase_count
-from SEACLib.series import Series
+from SEACLib.series import DicomSource, Series
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Study:
         phases = [frames for stack in run for frames in stack.phases]
         check_size(usual.name, *usual.grid.size, len(phases))
         volumes = read_volumes(run, progress)
-        series = Series(tuple(volumes), usual.grid, description=label, source=run[0].source)
+        series = Series(tuple(volumes), usual.grid, description=label, sources=_sources(run))
         for before, after in pairwise(usual.slabs):
             first, last = usual.indices[before[-1]] + 1, usual.indices[after[0]] - 1
             series = noted(series, f"Slices {first} to {last} lie between two slabs, and are empty.")
@@ -98,7 +98,7 @@ class Study:
             images += [(volume, stack.grid) for volume in read_volumes([stack], lambda share: None)]
             progress(done / len(stacks))
         description = ", ".join(dict.fromkeys(stack.name for stack in stacks))
-        return replace(series_from_contrasts(images), description=description, source=finest.source)
+        return replace(series_from_contrasts(images), description=description, sources=_sources(stacks))
 
     def grid(self, choice: str | None) -> Grid:
         """The grid of the chosen series, or the one that all share, or else that of the DCE series."""
@@ -181,6 +181,10 @@ class Study:
             f"Found no time series: {', '.join(names[:4])}{' and others' * (len(names) > 4)} {cause}.\n"
             "Give the folder that holds all phases, or read these images as contrasts (--contrasts)."
         )
+
+
+def _sources(stacks: Sequence[Stack]) -> tuple[DicomSource, ...]:
+    return tuple(source for stack in stacks for source in stack.sources)
 
 
 def _runs_over(stacks: Sequence[Stack]) -> str | None:

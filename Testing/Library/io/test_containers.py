@@ -51,7 +51,7 @@ def test_an_exam_in_a_zip_is_read_and_gets_its_seg(tmp_path, temporary):
     series = read_series(archive)
     assert np.array_equal(series.phases, PHASES)
     assert read_grid(archive / "visit 1").matches(OBLIQUE)
-    assert dicom_source(series.source.files, series.grid).files == series.source.files
+    assert dicom_source(series.sources[1].files, series) == series.sources[1]
     (tmp_path / "seg").mkdir()
     write_dicom_seg({"a": REGION}, series, tmp_path / "seg" / "1-1.dcm")
     assert np.array_equal(read_region(zipped(tmp_path / "seg"), series.grid).mask, REGION.mask)

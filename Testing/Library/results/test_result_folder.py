@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from SEACLib.lesion import Doubt
 from SEACLib.phantom import LesionSpec, make_exam
 from SEACLib.report import Entry
 from SEACLib.results import Outputs, read_record, read_result, save_result, write_result
+from SEACLib.series import DicomSource
 from SEACLib.stored import is_same_exam
 
 PLAIN = {"lesion.seg.nrrd", "overview.png", "result.json"}
@@ -51,7 +53,8 @@ def test_the_files_hold_the_outline_its_images_and_its_figures(tmp_path, exam, l
 
 def test_the_same_input_gives_the_same_bytes_whatever_it_was_called(tmp_path, exam, lesion):
     write_result(tmp_path / "one", exam.series, lesion, **EVERYTHING)
-    write_result(tmp_path / "two", replace(exam.series, description="Doe", source="/Doe"), lesion, **EVERYTHING)
+    sources = (DicomSource(exam.series.grid, (Path("/Doe"),), (), {}),) * len(exam.series.phases)
+    write_result(tmp_path / "two", replace(exam.series, description="Doe", sources=sources), lesion, **EVERYTHING)
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
 
 

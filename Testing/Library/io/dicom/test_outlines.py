@@ -9,7 +9,7 @@ import highdicom as hd
 import numpy as np
 import pydicom
 import pytest
-from dicom_files import OBLIQUE, decimals, enhanced, item, random_phases, save, scan
+from dicom_files import OBLIQUE, TIMES, decimals, enhanced, item, random_phases, save, scan
 from pydicom import uid
 
 from SEACLib import Grid, Region, SEACError, Series
@@ -72,8 +72,8 @@ def test_overlapping_segments_come_back_exactly_on_oblique_geometry(tmp_path, mu
 def test_highdicom_finds_each_source_image_in_the_seg(series, tmp_path):
     write_dicom_seg(REGIONS, series, tmp_path / "seg.dcm", colours={"Second": (0, 0, 1)})
     seg = hd.seg.segread(tmp_path / "seg.dcm")
-    images = [pydicom.dcmread(path) for path in series.source.files]
-    assert np.array_equal([image.pixel_array for image in images], PHASES[0])
+    images = [pydicom.dcmread(path) for path in series.sources[1].files]
+    assert np.array_equal([image.pixel_array for image in images], PHASES[1])
     pixels = seg.get_pixels_by_source_instance([image.SOPInstanceUID for image in images])
     assert np.array_equal(np.moveaxis(pixels, -1, 0), list(MASKS.values()))
     assert (seg.PatientName, seg.StudyInstanceUID, seg.FrameOfReferenceUID) == ("Müller^Zoë", "2.25.1", "2.25.2")
@@ -84,19 +84,22 @@ def test_highdicom_finds_each_source_image_in_the_seg(series, tmp_path):
 def test_an_exam_that_another_program_loaded_the_other_way_round_gets_a_seg(series, tmp_path):
     flipped = Grid.from_affine(OBLIQUE.size, OBLIQUE.affine @ [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, 3], [0, 0, 0, 1]])
     files = [tmp_path / "exam"]
-    loaded = Series(tuple(PHASES[:, ::-1]), flipped, source=dicom_source(files, flipped))
+    loaded = Series(tuple(2.5 * PHASES[:, ::-1]), flipped, TIMES)
+    assert dicom_source(files, loaded) == series.sources[1]
+    loaded = replace(loaded, sources=series.sources)
     write_dicom_seg({"a": Region.from_mask(MASKS["Läsion 腫瘍"][::-1], flipped)}, loaded, tmp_path / "seg.dcm")
     assert np.array_equal(read_region(tmp_path / "seg.dcm", OBLIQUE).mask, MASKS["Läsion 腫瘍"])
-    with pytest.raises(SEACError, match="was moved"):
-        dicom_source(files, replace(OBLIQUE, origin=(0, 0, 0)))
+    for change in ({"grid": replace(OBLIQUE, origin=(0, 0, 0))}, {"phases": random_phases(seed=1)}):
+        with pytest.raises(SEACError, match="not the exam's DICOM images"):
+            dicom_source(files, replace(series, **change))
 
 
 def test_a_seg_without_source_images_or_voxels_is_refused(series, tmp_path):
     with pytest.raises(SEACError, match="not from DICOM"):
-        write_dicom_seg(REGIONS, replace(series, source=None), tmp_path / "seg.dcm")
+        write_dicom_seg(REGIONS, replace(series, sources=()), tmp_path / "seg.dcm")
     with pytest.raises(SEACError, match="empty"):
         write_dicom_seg({"a": Region.from_mask(PHASES[0] < 0, OBLIQUE)}, series, tmp_path / "seg.dcm")
-    series.source.files[1].unlink()
+    series.sources[1].files[0].unlink()
     with pytest.raises(SEACError, match="no longer"):
         write_dicom_seg(REGIONS, series, tmp_path / "seg.dcm")
     assert [path.name for path in tmp_path.iterdir()] == ["exam"]
