@@ -74,6 +74,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/cli/demo.py
     SEACLib/cli/features.py
     SEACLib/cli/find.py
+    SEACLib/cli/follow.py
     SEACLib/cli/ftv_options.py
     SEACLib/cli/info.py
     SEACLib/cli/main.py
@@ -137,6 +138,17 @@ slicerMacroBuildScriptedModule(
     SEACLib/features/parametric.py
     SEACLib/features/pixels.py
     SEACLib/figures.py
+    SEACLib/followup/__init__.py
+    SEACLib/followup/alignment.py
+    SEACLib/followup/course.py
+    SEACLib/followup/deformation.py
+    SEACLib/followup/following.py
+    SEACLib/followup/pattern.py
+    SEACLib/followup/protocol.py
+    SEACLib/followup/residual.py
+    SEACLib/followup/rise.py
+    SEACLib/followup/search.py
+    SEACLib/followup/visit.py
     SEACLib/geometry.py
     SEACLib/io/__init__.py
     SEACLib/io/candidates.py
@@ -210,6 +222,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/phantom/movement.py
     SEACLib/phantom/pair.py
     SEACLib/phantom/space.py
+    SEACLib/phantom/visits.py
     SEACLib/preparation/__init__.py
     SEACLib/preparation/bias.py
     SEACLib/preparation/motion/__init__.py
@@ -240,6 +253,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/report/captures.py
     SEACLib/report/chart.py
     SEACLib/report/clock.py
+    SEACLib/report/course.py
     SEACLib/report/document.py
     SEACLib/report/entry.py
     SEACLib/report/mips.py
@@ -260,6 +274,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/representations/pca.py
     SEACLib/representations/spectral.py
     SEACLib/results/__init__.py
+    SEACLib/results/change.py
     SEACLib/results/folder.py
     SEACLib/results/maps.py
     SEACLib/results/pacs.py
@@ -294,6 +309,7 @@ slicerMacroBuildScriptedModule(
     Resources/requirements.txt
     SEACLib/py.typed
     SEACLib/report/templates/clock.html
+    SEACLib/report/templates/course.html
     SEACLib/report/templates/finding.html
     SEACLib/report/templates/page.css
     SEACLib/report/templates/page.html

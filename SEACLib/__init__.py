@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from SEACLib.clicks import Clicks
     from SEACLib.errors import SEACError
+    from SEACLib.followup import follow
     from SEACLib.geometry import Box, Grid
     from SEACLib.io import read_series
     from SEACLib.lesion import FtvRule, Lesion
@@ -36,6 +37,7 @@ __all__ = [
     "Settings",
     "correct",
     "find",
+    "follow",
     "prepare",
     "read_series",
     "segment",
@@ -54,6 +56,7 @@ _HOMES = {
     "Settings": "settings",
     "correct": "segmentation",
     "find": "proposals",
+    "follow": "followup",
     "prepare": "preparation",
     "read_series": "io",
     "segment": "segmentation",

@@ -167,6 +167,13 @@ SEPARATION = (
     Figure("centres_mm", "Centre to centre", "centres_mm", "mm"),
 )
 
+VISIT = (
+    Figure("diameter_mm", "Diameter in plane", "diameter_mm", "mm", 1),
+    Figure("volume_ml", "Volume", "volume_ml", "mL", 2),
+    Figure("ftv_ml", "FTV", "ftv_ml", "mL", 2),
+    Figure("mean_initial_percent", "Early enhancement", "enhancement_percent", "%"),
+)
+"""What is compared between visits, in the order of `CHANGE`."""
 CHANGE = (
     Figure("diameter_percent", "Change in diameter", "diameter_percent", "%", is_signed=True),
     Figure("volume_percent", "Change in volume", "volume_percent", "%", is_signed=True),

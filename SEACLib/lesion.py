@@ -48,6 +48,13 @@ class Origin(StrEnum):
     """It was made elsewhere: by hand, or by another program."""
     FOLLOWED = "followed"
     """It is what remains of a finding of an earlier visit. No click gave it, and so none can give it again."""
+    REVISED = "revised"
+    """It was followed, and a person changed it since."""
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether a person changed what SEAC gave."""
+        return self in (Origin.EDITED, Origin.REVISED)
 
 
 @dataclass(frozen=True)
@@ -65,11 +72,15 @@ class Lineage:
     Attributes:
         track: The `Lesion.id` that it had at the first visit, and ``earlier`` that at the visit before this one.
         bed: All that it covered at those visits, carried to this exam. It is never empty.
+        is_aligned: False if a person paired the two findings, and their exams were not aligned.
+        is_whole: Whether this exam shows all of the place where it was.
     """
 
     track: str
     earlier: str
     bed: Region
+    is_aligned: bool = True
+    is_whole: bool = True
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "bed", self.bed.trimmed())
@@ -153,6 +164,11 @@ class Lesion(Region):
         return self.lineage.bed if self.lineage and self.is_gone else self
 
     @property
+    def extent(self) -> Region:
+        """All that it has covered, at this visit and at earlier ones."""
+        return self.trimmed() | self.lineage.bed if self.lineage else self.trimmed()
+
+    @property
     def slice(self) -> int | None:
         """The k of an outline that was meant for one slice, and keeps to it. It is compared in that slice only."""
         box = self.site.box
@@ -167,8 +183,7 @@ class Lesion(Region):
         """
         if self.ftv.box:
             return self.ftv.box & self.grid.box
-        tight = self.trimmed().box
-        tight |= self.lineage.bed.box if self.lineage else tight
+        tight = self.extent.box
         box = tight if tight.is_empty else self.grid.around(tight, FTV_MARGIN_MM)
         return box if self.slice is None else box.in_slice(self.slice)
 
@@ -181,7 +196,8 @@ class Lesion(Region):
 
     def redrawn(self, region: Region) -> Lesion:
         """The same finding with the voxels that a person gave it."""
-        origin, tight = Origin.DRAWN if self.origin is Origin.DRAWN else Origin.EDITED, region.trimmed()
+        changed = {Origin.COMPUTED: Origin.EDITED, Origin.FOLLOWED: Origin.REVISED}
+        origin, tight = changed.get(self.origin, self.origin), region.trimmed()
         return replace(self, grid=tight.grid, box=tight.box, inside=tight.inside, origin=origin, drawing=None)
 
     def __repr__(self) -> str:

@@ -19,6 +19,7 @@ COMMANDS = {
     "demo": "outline a lesion in a generated exam",
     "segment": "outline a lesion from a click, and measure it",
     "find": "propose the lesions of a whole exam, without a click",
+    "follow": "follow a finding to a later exam, and give its change",
     "measure": "measure and report an outline that was made elsewhere",
     "maps": "write the subtraction, MIP, PE, SER and curve-type maps",
     "info": "show the size, phases and times of an exam",

@@ -2,7 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
@@ -12,13 +12,14 @@ from SEACLib.classification import Model, load_model
 from SEACLib.cli.ftv_options import add_ftv_arguments, ftv_from
 from SEACLib.cli.series_options import load_series
 from SEACLib.clicks import Clicks
+from SEACLib.followup import Visit
 from SEACLib.geometry import Grid
 from SEACLib.io import read_region
 from SEACLib.io.writing import Content
 from SEACLib.lesion import Lesion
 from SEACLib.preparation import prepare
 from SEACLib.region import Region
-from SEACLib.report import Entry, remarks, sentence
+from SEACLib.report import Entry, change_table, remarks, sentence
 from SEACLib.results import EXTRAS, RECORD, Outputs, check_free, save_result
 from SEACLib.segmentation import Segmenter
 from SEACLib.series import Series
@@ -105,11 +106,12 @@ def deliver(
     lesion: Lesion,
     reference: Region | None,
     attachments: Mapping[str, Content] | None = None,
+    earlier: Sequence[Visit] = (),
 ) -> None:
-    """Write the finding's folder and print its figures."""
+    """Write the finding's folder and print its figures, with its change since any ``earlier`` visits."""
     lesion = lesion.with_ftv(**ftv_from(args))
     entry = Entry.of(series, lesion, args.name, {"Reference": reference} if reference else None)
-    entry = entry.scored(series, model_from(args))
+    entry = entry.scored(series, model_from(args)).after(series, earlier)
     record = save_result(Path(args.out), series, entry, outputs_from(args), attachments, args.overwrite)
     print(*_account(series, entry), sep="\n", flush=True)
     for remark in remarks(series, entry):
@@ -129,6 +131,8 @@ def _account(series: Series, entry: Entry) -> Iterator[str]:
     further = figures.shown(figures.MAIN if series.dynamic else figures.IN_PLANE, entry.measurements)
     yield f"\n{sentence(entry)}"
     yield f"\n{figures.as_text(entry.headline + further)}\n"
+    if entry.course:
+        yield f"{change_table(entry.course.change)}\n"
     if entry.score:
         yield f"{entry.score}\n"
     yield from (f"Check this outline. {doubt.value}" for doubt in entry.lesion.doubts)

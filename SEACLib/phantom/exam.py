@@ -20,6 +20,9 @@ from SEACLib.preparation import prepare
 from SEACLib.region import Region
 from SEACLib.series import Series
 
+DEMO_LESION = LesionSpec("spiculated", 21, enhancement=1.7, offset_mm=(-16, 2, 4))
+DEMO_SCAN: dict[str, Any] = {"spacing": (0.8, 0.8, 1.6), "phases": 6, "surround_mm": None, "seed": 1}
+
 
 @dataclass(frozen=True, eq=False)
 class Exam:
@@ -115,8 +118,7 @@ def make_exam(
 
 def demo_exam() -> Exam:
     """A whole breast with a lobulated mass that washes out."""
-    lesion = LesionSpec("spiculated", 21, enhancement=1.7, offset_mm=(-16, 2, 4))
-    return make_exam(lesion, spacing=(0.8, 0.8, 1.6), phases=6, surround_mm=None, seed=1)
+    return make_exam(DEMO_LESION, **DEMO_SCAN)
 
 
 def _field_of_view(specs: list[LesionSpec], spacing: Vector, surround_mm: float | None) -> Grid:

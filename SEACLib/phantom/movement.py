@@ -36,9 +36,9 @@ class Movement:
 
     def at(self, lps: Floats) -> Floats:
         """How far the tissue moves that lies at positions shaped (..., 3)."""
-        moved = self._arrived_at(lps)
+        moved = self.arrived_at(lps)
         for _ in range(12):
-            moved = self._arrived_at(lps + moved)
+            moved = self.arrived_at(lps + moved)
         return moved
 
     def applied(self, image: NDArray[Any], grid: Grid) -> NDArray[Any]:
@@ -46,10 +46,11 @@ class Movement:
         if not (self.shift_mm.any() or self.bend_mm):
             return image
         lps = grid.to_lps(np.indices(grid.shape).T[..., ::-1])
-        origins = grid.to_ijk(lps - self._arrived_at(lps))[..., ::-1].T
+        origins = grid.to_ijk(lps - self.arrived_at(lps))[..., ::-1].T
         moved: NDArray[Any] = ndimage.map_coordinates(image, origins, mode="nearest")
         return moved
 
-    def _arrived_at(self, lps: Floats) -> Floats:
+    def arrived_at(self, lps: Floats) -> Floats:
+        """How far the tissue has moved that lies at these positions afterwards."""
         waves = np.sin(lps @ np.roll(self.axes, -1, axis=0).T * (2 * np.pi / _WAVE_MM) + self.angles)
         return self.shift_mm + waves @ self.axes * (self.bend_mm / np.sqrt(3))

@@ -7,10 +7,12 @@ from SEACLib.report.page import render_page
 from SEACLib.report.planes import close_up
 from SEACLib.report.remarks import remarks
 from SEACLib.report.table import encode_measurements, write_measurements
-from SEACLib.report.wording import sentence
+from SEACLib.report.wording import change_table, change_words, sentence
 
 __all__ = [
     "Entry",
+    "change_table",
+    "change_words",
     "close_up",
     "draw_overview",
     "encode_measurements",

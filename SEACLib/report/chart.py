@@ -1,17 +1,24 @@
-"""A lesion's curves, for the overview and the report."""
+"""A lesion's curves and its course over the visits, for the overview and the report."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
+from SEACLib import figures
+from SEACLib.followup.course import PARTIAL_PERCENT, Course
 from SEACLib.geometry import Floats
 from SEACLib.measurement import Measurements, from_injection, seconds_from_injection
 from SEACLib.preparation import PreparedExam, prepare
 from SEACLib.report.annotation import Picture
 from SEACLib.series import Series
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MEAN, _SUSPICIOUS = "#e8a810", "#e84848"
 _INCHES = 2.56
@@ -29,7 +36,6 @@ DARK, LIGHT = Theme("#1b1f28", "#343a46", "#96a0b0"), Theme("#f5f7fa", "#dde1e8"
 
 def curve_chart(series: Series, measurements: Measurements, pixels: int, theme: Theme) -> Picture:
     """Enhancement, or without percentages the signal, over the time since the injection or else over the phases."""
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
@@ -47,14 +53,46 @@ def curve_chart(series: Series, measurements: Measurements, pixels: int, theme: 
     if exam.dynamic and seconds is None:
         names = dict(enumerate(["before", *map(str, exam.phases[exam.timeline.pre_contrast :])]))
         axes.xaxis.set_major_formatter(lambda place, _: names.get(round(place), ""))
-    axes.tick_params(length=0, labelsize=8, labelcolor=theme.ink)
-    axes.grid(axis="y", color=theme.rule)
+    _rule(axes, theme)
     axes.legend(loc="lower right", frameon=False, fontsize=8, labelcolor=theme.ink, handlelength=1)
     unit = "seconds since the injection" if seconds is not None else "phase" if exam.dynamic else "contrast"
     figure.text(0.95, 0.02, unit, ha="right", va="bottom", size=8, color=theme.ink)
+    return Picture(caption, _drawn(figure))
+
+
+def course_chart(course: Course, pixels: int, theme: Theme) -> Picture:
+    """The four figures of a finding at each visit, over the days if all are known. The diameter has RECIST's limit."""
+    from matplotlib.figure import Figure
+
+    days = [day for day in course.days if day is not None]
+    is_dated = len(set(days)) == len(course.visits)
+    places = days if is_dated else list(range(1, len(course.visits) + 1))
+    figure = Figure((4 * _INCHES, 0.8 * _INCHES), pixels / (4 * _INCHES), facecolor=theme.paper, layout="constrained")
+    panels = figure.subplots(1, len(figures.VISIT), sharex=True, subplot_kw={"frameon": False})
+    for axes, measure in zip(panels, figures.VISIT, strict=True):
+        values = np.array([measure.of(visit).value for visit in course.visits], float)
+        axes.plot(places, values, "o-", color=_MEAN, ms=4.5, lw=1.5, clip_on=False)
+        axes.set_title(f"{measure.label}, {measure.unit}", loc="left", size=9, color=theme.ink)
+        axes.set_xlabel("days" if is_dated else "visit", loc="right", size=8, color=theme.ink)
+        axes.set_ylim(np.fmin.reduce(values, initial=0), 1.1 * np.fmax.reduce(values, initial=0) or 1)
+        axes.set_xticks(places[:: len(places) // 9 + 1])
+        _rule(axes, theme)
+    partial = course.visits[0].diameter_mm * (1 + PARTIAL_PERCENT / 100)
+    panels[0].axhline(partial, color=theme.ink, lw=0.8, ls="--")
+    return Picture("Each visit. Below the dashed line, the diameter has fallen by 30 %.", _drawn(figure))
+
+
+def _rule(axes: Axes, theme: Theme) -> None:
+    axes.tick_params(length=0, labelsize=8, labelcolor=theme.ink)
+    axes.grid(axis="y", color=theme.rule)
+
+
+def _drawn(figure: Figure) -> Image.Image:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    return Picture(caption, Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
 def _curves(exam: PreparedExam, measurements: Measurements) -> tuple[str, dict[tuple[str, str], Floats]]:

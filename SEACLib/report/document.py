@@ -14,13 +14,14 @@ from SEACLib.measurement import measure_parenchyma, separation
 from SEACLib.preparation import prepare
 from SEACLib.report import clock, pictures, wording
 from SEACLib.report.chart import LIGHT, curve_chart
+from SEACLib.report.course import course_page
 from SEACLib.report.entry import Entry
 from SEACLib.report.mips import NIPPLE, numbered_mips
 from SEACLib.report.page import render_page
+from SEACLib.report.planes import line_of
 from SEACLib.report.remarks import remarks
 from SEACLib.series import Series
 from SEACLib.stored.findings import settings_record
-from SEACLib.view import OUTLINE
 
 PIXELS = 384
 
@@ -33,14 +34,14 @@ def render_report(series: Series, entries: Sequence[Entry], label: str = "") -> 
     """
     exam, lesions = prepare(series), [entry.lesion for entry in entries]
     breasts = exam.anatomy.named if exam.anatomy else {}
-    key = {"finding": OUTLINE} if entries else {}
+    key = {"where it was" if lesion.is_gone else "finding": line_of(lesion)[0] for lesion in lesions}
     return render_page(
         "report.html",
         exam=exam,
         label=label.strip(),
         findings=[_finding(series, entries, number) for number in range(1, len(entries) + 1)],
         summary=_summary(entries),
-        mips=numbered_mips(series, [lesion.site for lesion in lesions]),
+        mips=numbered_mips(series, lesions),
         mip_key=key | ({"nipple": NIPPLE} if any(breast.nipple_lps for breast in breasts.values()) else {}),
         breasts=breasts,
         parenchyma=_rows(figures.PARENCHYMA, measure_parenchyma(series, [lesion.site for lesion in lesions])),
@@ -64,6 +65,7 @@ def _finding(series: Series, entries: Sequence[Entry], number: int) -> dict[str,
     return {
         "number": number,
         "entry": entry,
+        "course": entry.course and course_page(entry.course, PIXELS),
         "dial": found.location and clock.dial_of(entries, found.side),
         "unlocated": None if found.location or not series.dynamic else clock.why_no_location(series, entry),
         "pictures": [*pictures.reading_images(series, entry, PIXELS), *curves],

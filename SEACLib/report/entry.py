@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,6 +11,7 @@ from SEACLib.arguments import checked
 from SEACLib.classification import Model
 from SEACLib.doubts import judged
 from SEACLib.evaluation import Comparison, compare
+from SEACLib.followup import Course, Visit
 from SEACLib.lesion import Lesion
 from SEACLib.measurement import Measurements, measure
 from SEACLib.region import Region
@@ -25,6 +26,7 @@ class Entry:
 
     Attributes:
         score: A model's, if the report is to show one.
+        course: Its earlier visits and, last, this one, if the outputs are to show its change.
     """
 
     lesion: Lesion
@@ -32,6 +34,7 @@ class Entry:
     references: Mapping[str, Region] = field(default_factory=dict)
     score: LesionScore | None = None
     is_proposed: bool = field(default=False, kw_only=True)
+    course: Course | None = field(default=None, kw_only=True)
 
     @classmethod
     def of(
@@ -49,6 +52,12 @@ class Entry:
         """
         lesion = judged(series, Lesion.of(outline, name))
         return cls(lesion, measure(series, lesion), references or {}, is_proposed=is_proposed)
+
+    def after(self, series: Series, earlier: Sequence[Visit], label: str = "") -> Entry:
+        """With the visits before this one, oldest first, if there are any. ``label`` names this one."""
+        if not earlier:
+            return self
+        return replace(self, course=Course([*earlier, Visit.of(series, self.lesion, self.measurements, label)]))
 
     def scored(self, series: Series, model: Model | None) -> Entry:
         """With the score of a model, if there is one."""

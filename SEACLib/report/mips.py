@@ -17,7 +17,7 @@ from SEACLib.measurement import display_range, in_breasts, subtraction
 from SEACLib.preparation import prepare
 from SEACLib.region import Region
 from SEACLib.report.annotation import Picture, annotated, font, plane_name
-from SEACLib.report.planes import projected, shadow
+from SEACLib.report.planes import line_of, projected, shadow
 from SEACLib.series import Series
 from SEACLib.view import LETTERED_PIXELS, OUTLINE, Colour, View
 
@@ -34,7 +34,8 @@ def numbered_mips(series: Series, findings: Sequence[Region]) -> list[Picture]:
     """Both breasts from below and each from the side, or else three planes, or a single slice. Contrasts have none."""
     if not series.dynamic:
         return []
-    anatomy = prepare(series).anatomy
+    anatomy, lines = prepare(series).anatomy, list(map(line_of, findings))
+    findings = [region for _, region in lines]
     box = reduce(or_, [each.box for each in findings], anatomy.box if anatomy else series.grid.box)
     rise, breasts = _rise(series, box, findings), anatomy.named if anatomy else {}
     white = display_range(rise.max(axis=0), 99.7)[1]
@@ -44,8 +45,8 @@ def numbered_mips(series: Series, findings: Sequence[Region]) -> list[Picture]:
         image = projected(maxima, part, view, white)
         for nipple in (view.points(breast.nipple_lps) for breast in shown if breast.nipple_lps):
             image.paste(NIPPLE, mask=view.stroked(*(nipple + arm for arm in ([(-7, 0), (7, 0)], [(0, -7), (0, 7)]))))
-        numbered = enumerate(findings, 1)
-        _number(annotated(image, view), view, {n: shadow(each, view) for n, each in numbered if each.on(part).any()})
+        seen = {n: (colour, shadow(each, view)) for n, (colour, each) in enumerate(lines, 1) if each.on(part).any()}
+        _number(annotated(image, view), view, seen)
         pictures.append(Picture(caption, image))
     return pictures
 
@@ -80,20 +81,20 @@ def _views(
         yield name, view, Box(*corners), [breast]
 
 
-def _number(image: Image.Image, view: View, shadows: dict[int, Region]) -> None:
+def _number(image: Image.Image, view: View, shadows: dict[int, tuple[Colour, Region]]) -> None:
     """Outline each, and put its number where it hides least: clear of all outlines and numbers, near, and on dark."""
     if not shadows:
         return
     hidden = np.asarray(image.convert("L"), np.float32) / 255
-    covered = {number: np.asarray(view.filled(region)) > 0 for number, region in shadows.items()}
+    covered = {number: np.asarray(view.filled(region)) > 0 for number, (_, region) in shadows.items()}
     layers = np.sum(list(covered.values()), axis=0, dtype=np.float32)
     hidden[layers > 0] = 20
     hidden[: 2 * _BADGE_PIXELS, : 7 * _BADGE_PIXELS] = 20  # where the page puts the caption
-    for region in shadows.values():
-        image.paste(OUTLINE, mask=view.outlined(region))
-    for number, region in shadows.items():
+    for colour, region in shadows.values():
+        image.paste(colour, mask=view.outlined(region))
+    for number, (colour, region) in shadows.items():
         place, edge = _free_place(hidden, layers - covered[number], view.points(region.positions))
-        image.paste(OUTLINE, mask=view.stroked((edge, place)))
+        image.paste(colour, mask=view.stroked((edge, place)))
         _draw_badge(image, place, number)
         x, y = place.round().astype(int)
         hidden[max(y - _BADGE_PIXELS, 0) : y + _BADGE_PIXELS, max(x - _BADGE_PIXELS, 0) : x + _BADGE_PIXELS] = 50

@@ -13,7 +13,7 @@ from SEACLib.report.chart import DARK, curve_chart
 from SEACLib.report.entry import Entry
 from SEACLib.report.pictures import colour_key, key_images
 from SEACLib.report.remarks import remarks
-from SEACLib.report.wording import UNCHECKED, sentence
+from SEACLib.report.wording import UNCHECKED, caveats, change_words, sentence
 from SEACLib.series import Series
 from SEACLib.view import Colour
 
@@ -31,8 +31,10 @@ def draw_overview(series: Series, entry: Entry) -> Image.Image:
     doubts = " ".join(doubt.value for doubt in entry.lesion.doubts)
     warnings = [*([f"Check this outline. {doubts}"] if doubts else []), *remarks(series, entry)]
     warnings = [UNCHECKED, *warnings] if entry.is_proposed else warnings
-    texts = [(_lettered(sentence(entry)), INK), *((warning, WARNING) for warning in warnings)]
-    lines = [(line, colour) for text, colour in texts for line in wrap(text, LINE_LETTERS)]
+    if entry.course:
+        warnings += [f"{text} That affects: {names}." for text, names in caveats(entry.course.change).items()]
+    texts = [(sentence(entry), INK), (change_words(entry), INK), *((warning, WARNING) for warning in warnings)]
+    lines = [(line, colour) for text, colour in texts for line in wrap(_lettered(text), LINE_LETTERS)]
     rows = -(-len(pictures) // COLUMNS)
     bottom = HEADER + rows * (SIDE + CAPTION)
     sheet = Image.new("RGB", (GAP + COLUMNS * (SIDE + GAP), bottom + FOOTER + LINE * len(lines)), PAPER)

@@ -25,6 +25,8 @@ def remarks(series: Series, entry: Entry) -> Iterator[str]:
     yield from beyond_exam(entry.lesion)
     for name, reference in entry.references.items():
         yield from beyond_exam(reference, "The reference" if len(entry.references) == 1 else name)
+    if entry.lesion.is_gone:
+        yield "No residual enhancement does not exclude residual disease."
     if not (kinetics := entry.measurements.kinetics):
         return
     exam = prepare(series)
@@ -39,3 +41,5 @@ def remarks(series: Series, entry: Entry) -> Iterator[str]:
         yield "The FTV's box lies outside the image."
     elif kinetics.ftv.box.size[2] == 1:
         yield "The FTV is that of one slice, not of the whole lesion."
+    if entry.lesion.is_gone and kinetics.ftv_ml:
+        yield "The FTV counts all that enhances in its box, such as vessels and glands."

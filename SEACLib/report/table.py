@@ -27,7 +27,8 @@ def encode_measurements(entries: Iterable[Entry]) -> bytes:
 
 
 def _lines(entry: Entry) -> Iterator[dict[str, object]]:
-    own = "", chain(*figures.sections(entry.measurements).values())
+    change = figures.read(figures.CHANGE, entry.course.change) if entry.course else []
+    own = "", chain(*figures.sections(entry.measurements).values(), change)
     compared = ((name, figures.read(figures.COMPARISON, found)) for name, found in entry.comparisons.items())
     for reference, readings in (own, *compared):
         for each in readings:

@@ -6,6 +6,7 @@ import math
 
 from SEACLib import figures
 from SEACLib.arguments import checked
+from SEACLib.followup import Change
 from SEACLib.lesion import Doubt
 from SEACLib.measurement.kinetics import ENHANCED_PERCENT
 from SEACLib.report.entry import Entry
@@ -22,6 +23,33 @@ def sentence(entry: Entry) -> str:
     lesion = f"lesion of {size_words(entry)}" + (f", with {course}" if course else "")
     lesion = NO_RESIDUAL if entry.lesion.is_gone else lesion
     return opening(f"{place}: {lesion}." if place else f"{lesion}.")
+
+
+@checked
+def change_words(entry: Entry) -> str:
+    """A sentence on its change since the visit before, or none if it has no earlier visits."""
+    if not entry.course:
+        return ""
+    *percents, response = figures.read(figures.CHANGE, entry.course.change)
+    known = [f"{each.label.removeprefix('Change in ')} {each.text}" for each in percents if each.value is not None]
+    since = f"Since the visit before: {', '.join(known) or 'the change is unknown'}."
+    return f"{since} By {response.label}, {response.text}." if response.value else since
+
+
+def caveats(change: Change) -> dict[str, str]:
+    """Each thing to mind about a change, with the figures that it bears on."""
+    affected: dict[str, list[str]] = {}
+    for figure in figures.CHANGE:
+        for caveat in change.caveats.get(figure.path, ()):
+            affected.setdefault(caveat, []).append(figure.label.removeprefix("Change in "))
+    return {caveat: ", ".join(names) for caveat, names in affected.items()}
+
+
+def change_table(change: Change) -> str:
+    """For a terminal: each figure, and under it what to mind about it."""
+    lines = figures.as_text(figures.read(figures.CHANGE, change)).splitlines()
+    rows = zip(lines, (change.caveats.get(figure.path, ()) for figure in figures.CHANGE), strict=True)
+    return "\n".join("\n    ".join([line, *texts]) for line, texts in rows)
 
 
 def opening(words: str) -> str:

@@ -1,5 +1,6 @@
 """The folder that holds one result."""
 
+from SEACLib.results.change import read_finding, read_visits
 from SEACLib.results.folder import (
     EXTRAS,
     FILES,
@@ -22,9 +23,11 @@ __all__ = [
     "Outputs",
     "check_free",
     "encode_result",
+    "read_finding",
     "read_outline",
     "read_record",
     "read_result",
+    "read_visits",
     "save_result",
     "stale_files",
     "write_result",

@@ -16,6 +16,7 @@ from SEACLib.io.source import check_from_dicom
 from SEACLib.io.writing import Content, check_folder, recover, write_folder
 from SEACLib.region import Region
 from SEACLib.report import Entry, draw_overview, encode_measurements, render_report
+from SEACLib.results.change import CHANGE_RECORD, encode_change
 from SEACLib.results.pacs import DICOM_FILES, DICOM_SR, dicom_files, encode_dicom
 from SEACLib.results.record import DICOM_SEG, LABELMAP, OUTLINE, RECORD, RESULT, make_record, read_record
 from SEACLib.series import Series
@@ -31,7 +32,7 @@ EXTRAS = {
     "gradient": "gradient.nrrd",
 }
 """The optional files, by the names that ask for them. The measurement report brings all `DICOM_FILES`."""
-FILES = (OUTLINE, OVERVIEW, REPORT, TABLE, *EXTRAS.values(), RECORD)
+FILES = (OUTLINE, OVERVIEW, REPORT, TABLE, *EXTRAS.values(), CHANGE_RECORD, RECORD)
 CASE_RECORD = "case.json"
 """Marks a result as one of a batch, whose table shows its figures."""
 
@@ -138,6 +139,7 @@ def encode_result(series: Series, entry: Entry, outputs: Outputs, attached: Iter
     files = {file: encoders[file]() for file in outputs.files if file in encoders}
     if outputs.dicom:
         files |= encode_dicom(series, entry, with_report=outputs.dicom_report, overview=overview)
+    files |= {CHANGE_RECORD: encode_change(entry.course)} if entry.course else {}
     return files | {RECORD: RESULT.encoded(make_record(series, entry, (*files, *attached)))}
 
 

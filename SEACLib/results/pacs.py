@@ -35,6 +35,7 @@ _ORIGINS = {
     Origin.EDITED: "outlined from clicks, then edited by hand",
     Origin.DRAWN: "outlined by hand or by another program",
     Origin.FOLLOWED: "carried over from an earlier visit",
+    Origin.REVISED: "carried over from an earlier visit, then edited by hand",
 }
 
 

@@ -8,7 +8,7 @@ import zlib
 from pathlib import Path
 
 from SEACLib.clicks import Clicks, Intent, Stroke
-from SEACLib.geometry import Box
+from SEACLib.geometry import Box, Grid
 from SEACLib.lesion import Doubt, Drawing, FtvRule, Lesion, Lineage, Origin
 from SEACLib.region import Region
 from SEACLib.settings import Settings
@@ -58,8 +58,7 @@ def finding_record(lesion: Lesion) -> Json:
             "beyond_ml": lesion.beyond_ml,
             "outline_sha256": lesion.digest,
             "drawing": drawing and _region_record(drawing.region) | {"clicks": clicks_record(drawing.clicks)},
-            "lineage": lineage
-            and {"track": lineage.track, "earlier": lineage.earlier, "bed": _region_record(lineage.bed)},
+            "lineage": lineage and _lineage_record(lineage),
         }
     )
 
@@ -84,8 +83,7 @@ def restore_finding(record: Json | str, region: Region, name: str = "The finding
             ftv=restore_ftv(stored["ftv"]),
             beyond_ml=float(stored["beyond_ml"]),
             drawing=drawing and Drawing(restore_stroke(drawing).on(region.grid), restore_clicks(drawing["clicks"])),
-            lineage=lineage
-            and Lineage(str(lineage["track"]), str(lineage["earlier"]), restore_stroke(lineage["bed"]).on(region.grid)),
+            lineage=lineage and _restore_lineage(lineage, region.grid),
         )
         return lesion if stored["outline_sha256"] in (None, lesion.digest) else lesion.redrawn(region)
 
@@ -148,6 +146,16 @@ def ftv_record(rule: FtvRule) -> Json:
 def restore_ftv(record: Json) -> FtvRule:
     box = record["box"] and _restore_box(record["box"])
     return FtvRule(box, record["enhancement_percent"], record["background_percent"])
+
+
+def _lineage_record(lineage: Lineage) -> Json:
+    known = {"is_aligned": lineage.is_aligned, "is_whole": lineage.is_whole}
+    return {"track": lineage.track, "earlier": lineage.earlier, "bed": _region_record(lineage.bed), **known}
+
+
+def _restore_lineage(record: Json, grid: Grid) -> Lineage:
+    bed, is_aligned, is_whole = restore_stroke(record["bed"]).on(grid), record["is_aligned"], record["is_whole"]
+    return Lineage(str(record["track"]), str(record["earlier"]), bed, bool(is_aligned), bool(is_whole))
 
 
 def _region_record(region: Region) -> Json:

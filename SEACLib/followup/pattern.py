@@ -1,0 +1,65 @@
+"""What two visits are aligned by: the pattern of glands, fat and skin before contrast."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from SEACLib.geometry import Floats, Grid, Mask
+from SEACLib.preparation import PreparedExam
+from SEACLib.segmentation.window import Window
+
+COARSE_STEPS, CONTRAST_STEPS = 1.6, 3.0
+"""The pattern is what a blur of so many samples takes away, in units of its own size within so many."""
+FAINTEST = 0.02
+"""A pattern that is weaker than this part of the bright signal counts less: it may be noise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """``values`` on a window, about 1 in size whatever the scanner's gain and the coil. They are 0 unless ``used``."""
+
+    window: Window
+    values: Floats
+    used: Mask
+
+    @classmethod
+    def of(
+        cls, exam: PreparedExam, window: Window, blur_mm: float, used: Mask | None = None, *, aligned: bool = True
+    ) -> Pattern:
+        """Samples that are not ``used`` have no part in the values of the others."""
+        (image,) = window.read(lambda box: _finite(exam.baseline(box, aligned=aligned))[None], blur_mm)
+        used = np.ones(window.shape, bool) if used is None else used
+        weights, step_mm = used.astype(np.float32), min(window.sampling)
+
+        def mean(values: Floats, steps: float) -> Floats:
+            total, count = (window.smooth(each, steps * step_mm) for each in (values * weights, weights))
+            return total / np.maximum(count, 1e-6)
+
+        image /= np.ptp(np.percentile(image, (1, 99))) or np.inf
+        detail = (image - mean(image, COARSE_STEPS)) * weights
+        return cls(window, detail / np.sqrt(mean(np.square(detail), CONTRAST_STEPS) + FAINTEST**2), used)
+
+    def at(self, lps: Floats) -> Floats:
+        """At positions shaped (..., 3). NaN beyond the window."""
+        return interpolated(self.values, self.window.grid, lps)
+
+
+def positions_of(grid: Grid) -> Floats:
+    """Of all voxels, shaped (k, j, i, 3)."""
+    return grid.to_lps(np.moveaxis(np.indices(grid.shape, np.float32)[::-1], 0, -1))
+
+
+def interpolated(image: Floats | Mask, grid: Grid, lps: Floats, beyond: float = np.nan) -> Floats:
+    """An image on a grid, at positions shaped (..., 3). It reaches to the faces of its outer voxels."""
+    places = np.moveaxis(grid.to_ijk(lps), -1, 0)[::-1]
+    values: Floats = ndimage.map_coordinates(image, places, np.float32, order=1, mode="nearest")
+    for place, length in zip(places, grid.shape, strict=True):
+        values[np.abs(place - (length - 1) / 2) > length / 2] = beyond
+    return values
+
+
+def _finite(image: Floats) -> Floats:
+    return np.nan_to_num(image, copy=False, posinf=0, neginf=0)
