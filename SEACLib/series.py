@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -28,12 +28,16 @@ class DicomImage:
 
 @dataclass(frozen=True)
 class DicomSource:
-    """One phase: its grid, its files, the position of each slice as they give it, and its images by their k."""
+    """One phase: its grid, its files, the position of each slice as they give it, and its images by their k.
+
+    ``technique`` holds the known settings that weigh its contrast, by their names and units.
+    """
 
     grid: Grid
     files: tuple[Path, ...]
     positions: tuple[Vector, ...]
     images: Mapping[int, DicomImage]
+    technique: Mapping[str, float] = field(default_factory=dict)
 
     def kept_at(self, lasting: Callable[[Path], Path]) -> DicomSource:
         """With the paths that its files have once they are no longer unpacked."""

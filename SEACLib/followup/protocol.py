@@ -20,7 +20,7 @@ Caveat = tuple[str, tuple[str, ...]]
 
 SAME_PLANE_DEGREES = 20.0
 SAME_SIZE = 1.2
-"""Pixels, or slices, that differ by less than this factor are alike."""
+"""Pixels, slices or settings that differ by less than this factor are alike."""
 SAME_TIME_S = 20.0
 _PLANES = ("sagittal", "coronal", "axial")
 
@@ -34,6 +34,7 @@ class ScanProtocol:
         phases: How many there are after contrast.
         early_s: The time of the early phase since the injection, and ``ftv_early_s`` that of the FTV's.
         ftv_percents: The FTV's thresholds of enhancement and of background.
+        technique: That of its `DicomSource`, if it has one.
     """
 
     normal: Vector
@@ -44,6 +45,7 @@ class ScanProtocol:
     fat_suppression: bool | None
     motion_correction: bool
     ftv_percents: tuple[float, float]
+    technique: dict[str, float]
 
     @classmethod
     def of(cls, series: Series, lesion: Lesion, measurements: Measurements) -> ScanProtocol:
@@ -59,6 +61,7 @@ class ScanProtocol:
             exam.anatomy.has_dark_fat if exam.anatomy else None,
             series.motion_correction,
             (lesion.ftv.enhancement_percent, lesion.ftv.background_percent),
+            dict(series.sources[0].technique) if series.sources else {},
         )
 
     @property
@@ -74,6 +77,9 @@ class ScanProtocol:
             first, second = (" × ".join(f"{mm:.2g}" for mm in each.spacing) for each in (self, later))
             yield f"The voxels were {first} mm, then {second} mm.", (DIAMETER, VOLUME, FTV)
         yield from self._timing(later)
+        for name, value in self.technique.items():
+            if abs(math.log(abs(later.technique.get(name, value) / value))) > math.log(SAME_SIZE):
+                yield f"The {name} was {value:g}, then {later.technique[name]:g}.", (FTV, ENHANCEMENT)
         if {self.fat_suppression, later.fat_suppression} == {True, False}:
             yield f"Fat was suppressed at {_one_visit(self.fat_suppression)}.", (VOLUME, FTV, ENHANCEMENT)
         if self.motion_correction != later.motion_correction:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Floats, Grid, Vector, as_index, as_vector
 from SEACLib.phantom.exam import DEMO_LESION, DEMO_SCAN, Exam, make_exam
 from SEACLib.phantom.movement import Movement
@@ -27,6 +28,7 @@ class Posture:
     shift_mm: Floats
 
     @classmethod
+    @checked
     def drawn(cls, grid: Grid, seed: int, shift_mm: float = 30, turn_degrees: float = 5, bend_mm: float = 5) -> Posture:
         """Of these sizes, in random directions, about the middle of a grid."""
         random = np.random.default_rng(seed)
@@ -39,6 +41,7 @@ class Posture:
         bent = np.add(lps, self.bend.at(np.asarray(lps, float)))
         return self.centre + self.shift_mm + (bent - self.centre) @ self.rotation.T
 
+    @checked
     def grid_for(self, grid: Grid, spacing: Vector | None = None) -> Grid:
         """A field of view of the same size and axes that has moved along."""
         spacing = spacing or grid.spacing
@@ -46,6 +49,7 @@ class Posture:
         origin = self.centre + self.shift_mm - np.reshape(grid.direction, (3, 3)) @ ((size - 1) / 2 * spacing)
         return Grid(as_index(size), spacing, as_vector(origin), grid.direction)
 
+    @checked
     def applied(self, series: Series, regions: Sequence[Region], grid: Grid) -> tuple[Series, list[Region]]:
         """An exam and outlines in it, as they are then on any grid."""
         phases = np.empty((len(series.phases), *grid.shape), np.float32)
@@ -63,6 +67,7 @@ class Posture:
         return moved_series, [Region.from_mask(mask, grid) for mask in masks]
 
 
+@checked
 def revisit(exam: Exam, posture: Posture | None = None, *, grid: Grid | None = None, gain: float = 1.0) -> Exam:
     """A generated exam in another posture, by default 30 mm away, turned by 5° and bent by 5 mm, with fresh noise.
 

@@ -73,6 +73,17 @@ class Frame(Tagged):
     thickness: float
     declared_phases: int
     scaling: tuple[float, float]
+    tesla: float
+
+    @property
+    def technique(self) -> dict[str, float]:
+        kind = self.kind
+        known = {
+            "field (T)": self.tesla,
+            "flip angle (°)": kind.flip_angle,
+            "repetition time (ms)": kind.repetition_time,
+        }
+        return {name: value for name, value in known.items() if value}
 
 
 def read_frames(path: Path, stream: BinaryIO) -> list[Frame]:
@@ -117,6 +128,7 @@ def _frame(header: Header, file: PixelFile, index: int, owner: Owner, series: Se
         abs(header.number("SpacingBetweenSlices", "SliceThickness", default=1)) or 1,
         int(header.number("NumberOfTemporalPositions", default=0)),
         _scaling(header),
+        header.number("MagneticFieldStrength", default=0),
     )
 
 

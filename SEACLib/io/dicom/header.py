@@ -44,7 +44,7 @@ _KEYWORDS = """
     FileSetID SOPClassUID SOPInstanceUID SpecificCharacterSet Modality StudyTime SeriesInstanceUID SeriesNumber
     SeriesDescription ProtocolName SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence
     FrameType ImageType ComplexImageComponent ASLContext ScanningSequence EchoPulseSequence DiffusionBValue ScanOptions
-    EchoNumbers EffectiveEchoTime EchoTime RepetitionTime FlipAngle InversionTimes InversionTime
+    EchoNumbers EffectiveEchoTime EchoTime RepetitionTime FlipAngle InversionTimes InversionTime MagneticFieldStrength
     FrameAcquisitionDateTime AcquisitionDateTime AcquisitionTime TriggerTime ContentTime SeriesTime AcquisitionNumber
     InstanceNumber TemporalPositionIndex TemporalPositionIdentifier NumberOfTemporalPositions
     NominalCardiacTriggerDelayTime NominalPercentageOfCardiacPhase ContrastBolusStartTime ContrastBolusStopTime

@@ -125,7 +125,7 @@ class Stack:
             for k in range(self.grid.size[2])
         )
         images = {k: DicomImage(f.uid, f.index + 1 if f.file.frames > 1 else None) for k, f in frames.items()}
-        return DicomSource(self.grid, tuple(files), tuple(positions), images)
+        return DicomSource(self.grid, tuple(files), tuple(positions), images, next(iter(frames.values())).technique)
 
     def overlaps(self, other: Stack) -> bool:
         """Whether both have the same plane, and at least one slice in the same place."""

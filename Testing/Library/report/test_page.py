@@ -14,7 +14,7 @@ from SEACLib.report import Entry, render_report, write_measurements
 GRID = Grid((40, 30, 12), origin=(20, -60, 0))
 LESION = block(GRID, (10, 10, 1), (20, 20, 11))
 HALF = block(GRID, (10, 10, 1), (15, 20, 11))
-SERIES = painted(GRID, (100, 100, 100), (LESION, (100, 250, 200)), description="Doe^Jane", source="/data/Doe")
+SERIES = painted(GRID, (100, 100, 100), (LESION, (100, 250, 200)), description="Doe^Jane")
 
 
 class Page(HTMLParser):
