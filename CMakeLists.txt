@@ -66,6 +66,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/classification/training.py
     SEACLib/classification/validation.py
     SEACLib/cli/__init__.py
+    SEACLib/cli/agreement.py
     SEACLib/cli/batch.py
     SEACLib/cli/classify.py
     SEACLib/cli/click_options.py
@@ -89,6 +90,11 @@ slicerMacroBuildScriptedModule(
     SEACLib/cli/validating.py
     SEACLib/clicks.py
     SEACLib/cohort/__init__.py
+    SEACLib/cohort/agreement/__init__.py
+    SEACLib/cohort/agreement/plots.py
+    SEACLib/cohort/agreement/readings.py
+    SEACLib/cohort/agreement/sizes.py
+    SEACLib/cohort/agreement/tables.py
     SEACLib/cohort/batch.py
     SEACLib/cohort/case_folder.py
     SEACLib/cohort/cases.py
@@ -123,6 +129,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/evaluation/boxes.py
     SEACLib/evaluation/comparison.py
     SEACLib/evaluation/overlap.py
+    SEACLib/evaluation/reliability.py
     SEACLib/evaluation/weights.py
     SEACLib/features/__init__.py
     SEACLib/features/catalogue.py
@@ -261,6 +268,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/report/page.py
     SEACLib/report/pictures.py
     SEACLib/report/planes.py
+    SEACLib/report/plotting.py
     SEACLib/report/remarks.py
     SEACLib/report/score.py
     SEACLib/report/table.py
@@ -308,12 +316,14 @@ slicerMacroBuildScriptedModule(
     Resources/Icons/SEACDemo.png
     Resources/requirements.txt
     SEACLib/py.typed
+    SEACLib/report/templates/agreement.html
     SEACLib/report/templates/clock.html
     SEACLib/report/templates/course.html
     SEACLib/report/templates/finding.html
     SEACLib/report/templates/page.css
     SEACLib/report/templates/page.html
     SEACLib/report/templates/parts.html
+    SEACLib/report/templates/raters.html
     SEACLib/report/templates/report.css
     SEACLib/report/templates/report.html
     SEACLib/report/templates/score.html

@@ -33,6 +33,8 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
     names = {}
     for language, code in EXAMPLE.findall(page.read_text()):
         if language == "python":
+            for library in re.findall(r"^(?:from|import) (dcmri|mirp)\b", code, re.MULTILINE):
+                pytest.importorskip(library, reason=f"the rest of {page.name} needs {library}")
             exec(compile(code, page.name, "exec"), names)
         else:
             done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, check=False)

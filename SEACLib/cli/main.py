@@ -25,6 +25,7 @@ COMMANDS = {
     "info": "show the size, phases and times of an exam",
     "compare": "score an outline against a reference",
     "batch": "outline every case of a list",
+    "agreement": "give a batch's Bland-Altman plots and ICC against readers",
     "features": "compute a lesion's shape and textural kinetics",
     "classify": "cross-validate and train a classifier on a table",
     "score": "apply a saved classifier to a table, or validate it there",

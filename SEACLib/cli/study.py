@@ -4,6 +4,7 @@ It compares boundary-only, region-only and hybrid contours on peak enhancement,
 fuzzy c-means, PCA and the spectral embedding; tries a grid of weights, and
 scores each patient with the pair that was best on the others; clicks at random;
 corrects the bias field; and, with --label, classifies each method's shapes.
+It also gives the Bland-Altman plots and ICCs of 'seac agreement'.
 
 CASES is a list as for 'seac batch'. Cases without a reference are left out. Each
 case is outlined about 300 times, in the slice of its click. DIR receives

@@ -30,12 +30,14 @@ from SEACLib.region import Region
 from SEACLib.results import read_outline
 from SEACLib.series import Series
 
+REFERENCES = ("reference", *(f"reference_{number}" for number in range(2, 10)))
+"""The columns of readers' outlines. The first scores SEAC's, and the others count for the agreement of sizes alone."""
 INPUT_COLUMNS = (
     *("case", "finding", "series", "i", "j", "k", "include_ijk", "exclude_ijk"),
     *("series_choice", "contrasts", "times_s", "leave_out", "last_pre_contrast", "motion_correction"),
     "nipples_lps",
     *("ftv_box", *(f"ftv_{name}" for name in FTV_LIMITS)),
-    *("mask", "mask_segment", "reference", "reference_segment"),
+    *(column + ending for column in ("mask", *REFERENCES) for ending in ("", "_segment")),
 )
 """These are never carried through to the results, as the paths and series names among them can name a patient."""
 
@@ -154,11 +156,15 @@ class Case:
         path = self._only_path("reference")
         return read_region(path, grid, segment=self.row.get("reference_segment") or None) if path else None
 
+    def read_finding(self, column: str, grid: Grid) -> Lesion | None:
+        """The outline in a column, with any history that its file holds."""
+        path = self._only_path(column)
+        return read_outline(path, grid, segment=self.row.get(f"{column}_segment") or None) if path else None
+
     def read_mask(self, grid: Grid) -> Lesion | None:
         """The outline to measure, in place of one from a click."""
-        if not (path := self._only_path("mask")):
+        if not (mask := self.read_finding("mask", grid)):
             return None
-        mask = read_outline(path, grid, segment=self.row.get("mask_segment") or None)
         if mask.box.is_empty:
             raise SEACError(f"{self.row.place}: the mask is empty. Check that it is the right file and segment.")
         return mask

@@ -31,6 +31,10 @@ def names_the_patient(column: str) -> bool:
     return bool(_NAMES_THE_PATIENT.fullmatch("".join(words(column))))
 
 
+def tells_patients_apart(column: str) -> bool:
+    return column.casefold() in ("patient", "subject", "participant") or names_the_patient(column)
+
+
 def without_identifiers(rows: Sequence[Mapping[str, str]], cases: Sequence[str]) -> list[dict[str, str]]:
     """The rows without their identifying columns.
 

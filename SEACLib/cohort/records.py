@@ -146,4 +146,4 @@ CASE = Format("record of a case", 3, _RUN_AGAIN, {1: _case_from_version_1, 2: _c
 DECISION = Format(
     "review", 3, "Restore it, or review the case again.", {1: _decision_from_version_1, 2: _decision_from_version_2}
 )
-STUDY = Format("study", 1, "Run the study again.")
+STUDY = Format("study", 2, "Run the study again.", {1: lambda record, _: record | {"readings": None}})

@@ -12,8 +12,9 @@ from operator import or_
 from pathlib import Path
 
 from SEACLib.arguments import checked
+from SEACLib.cohort.agreement import Agreement, Readings
 from SEACLib.cohort.case_folder import Subject
-from SEACLib.cohort.cases import read_cases
+from SEACLib.cohort.cases import Case, read_cases
 from SEACLib.cohort.decisions import Decision, Verdict, decision_files, set_aside
 from SEACLib.cohort.folder import PENDING, BatchFolder, Standing
 from SEACLib.cohort.records import MANIFEST, REVIEW_RECORD
@@ -30,6 +31,7 @@ from SEACLib.results import OUTLINE, read_result, stale_files
 from SEACLib.results.pacs import dicom_files
 from SEACLib.series import Series
 from SEACLib.stored import Json, exam_record, is_same_exam
+from SEACLib.stored.exams import restore_grid
 from SEACLib.stored.findings import FINDING_KEYS
 
 LARGE_TABLE_BYTES = 4_000_000
@@ -99,7 +101,7 @@ class Review:
     def series(self, name: str, read_ahead: Series | None = None) -> Series:
         """Read the exam, unless that was done ahead, and make sure that it is the one that was outlined."""
         subject = self._standing(name).subject
-        for series in [read_ahead] if read_ahead else self._readings(name, is_known=subject is not None):
+        for series in [read_ahead] if read_ahead else self._exams(name, is_known=subject is not None):
             if not subject or is_same_exam(subject.exam, series):
                 return series
         raise SEACError(
@@ -177,6 +179,22 @@ class Review:
 
         self._save(name, decide)
 
+    def agreement(self, progress: Callable[[float], object] | None = None) -> Agreement:
+        """How well the sizes agree between SEAC, the list's references and the reviewer, as the verdicts stand now.
+
+        It reads every outline and no exam. ``progress`` is told the share that is done, and may raise to cancel.
+        """
+        self._follow()
+        cases, readings = [case for key, case in self._cases.items() if key in self._batch.cases], []
+        for done, case in enumerate(cases):
+            if progress:
+                progress(done / len(cases))
+            readings.append((case, self._readings_of(case)))
+        if not (agreement := Agreement(readings)).sizes:
+            problem = f" {next(iter(agreement.remarks))}." if agreement.remarks else ""
+            raise SEACError(f"No lesion has two outlines to compare.{problem}\nList a reference for each case.")
+        return agreement
+
     def flush(self) -> None:
         """Bring a large table up to date now. That also happens by itself, before the program ends."""
         with self._mutex:
@@ -187,7 +205,17 @@ class Review:
                     write_folder(self._path, self._summary.files())
                     self._stamps, self._is_behind = self._stamps_now(), False
 
-    def _readings(self, name: str, is_known: bool) -> Iterator[Series]:
+    def _readings_of(self, case: Case) -> Readings:
+        """A rejected outline is still SEAC's. Of the reviewer's findings, only the listed one has a counterpart."""
+        standing, folder = self._standing(case.key), self._path / case.key
+        if standing.status == PENDING or not standing.subject:
+            return Readings([], ["The batch has not reached the case or could not read its exam, so it is left out"])
+        grid, decision = restore_grid(standing.subject.exam), standing.decision
+        automatic = read_result(folder) if standing.result else None
+        reviewed = decision.lesions(folder)[:1] if decision and decision.verdict is not Verdict.REJECTED else []
+        return Readings.of(case, grid, automatic, *reviewed)
+
+    def _exams(self, name: str, is_known: bool) -> Iterator[Series]:
         """The exam with the batch's options and then, as no series' name is stored, each other series beside it."""
         case = replace(self._cases[name], options=self._batch.cases[name].options)
         try:

@@ -9,7 +9,7 @@ from SEACLib import figures
 from SEACLib.cohort.case_folder import TILE
 from SEACLib.cohort.columns import COLUMNS
 from SEACLib.cohort.folder import FAILED, OK, PENDING, BatchFolder, Standing
-from SEACLib.cohort.identifiers import names_the_patient
+from SEACLib.cohort.identifiers import tells_patients_apart
 from SEACLib.features.catalogue import CATALOGUES, ROW_COLUMNS
 from SEACLib.io.tables import column_key, encode_line, encode_table
 from SEACLib.io.writing import Content
@@ -52,7 +52,7 @@ class Summary:
         carried = self._batch.cases[key].carried.items()
         listed = {self._carried[column]: cell for column, cell in carried}
         # A label in the list is of the listed finding. It says nothing of one that a reviewer added.
-        patient = {column: cell for column, cell in listed.items() if _is_patient(column)}
+        patient = {column: cell for column, cell in listed.items() if tells_patients_apart(column)}
         rows = (first | listed, *(row | patient for row in added))
         self._lines[key] = b"".join(encode_line(map(row.get, self._columns)) for row in rows)
         self.rows[key] = brief = {column: first.get(column) for column in _BRIEF}
@@ -76,10 +76,6 @@ def _quality(row: Json) -> tuple[Any, ...]:
         agreement -= 1
     status = FAILED if row["error"] else row["status"]
     return (FAILED, OK, PENDING).index(status), agreement, -len((row["doubts"] or "").split())
-
-
-def _is_patient(column: str) -> bool:
-    return column.casefold() in ("patient", "subject", "participant") or names_the_patient(column)
 
 
 def _carried_names(batch: BatchFolder) -> dict[str, str]:

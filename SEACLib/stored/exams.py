@@ -27,9 +27,13 @@ def grid_record(grid: Grid) -> Json:
     return {key: getattr(grid, key) for key in _GRID_KEYS}
 
 
+def restore_grid(record: Json) -> Grid:
+    return Grid(*(record[key] for key in _GRID_KEYS))
+
+
 def is_same_exam(record: Json, series: Series) -> bool:
     """It is still the same in another file format or number type, with other times, or with phases left out."""
-    if not Grid(*(record[key] for key in _GRID_KEYS)).matches(series.grid):
+    if not restore_grid(record).matches(series.grid):
         return False
     if record["phase_sha256"] is not None:
         stored, own = set(record["phase_sha256"]), set(series.digests)

@@ -51,4 +51,8 @@ def test_cases_are_rejected_corrected_and_accepted_over_two_sittings(user: User,
     assert [row["review"] for row in rows] == ["corrected", "accepted", "rejected"]
     assert rows[2]["review_note"] == "no lesion in it"
     assert np.array_equal(read_region(batch_folder / "c0" / "corrected.seg.nrrd", grid).mask, mask)
+    with user.answering(batch_folder / "agreement.html"):
+        user.press("batchAgreement")
+    page = (batch_folder / "agreement.html").read_text("utf-8")
+    assert all(words in page for words in ("SEAC and Reference", "Not an independent reading", "image/png"))
     user.press("closeBatch")

@@ -38,11 +38,13 @@ class ReviewBar(Section):
         self._cases.setSizePolicy(qt.QSizePolicy.Expanding, qt.QSizePolicy.Fixed)
         self._cases.sizeAdjustPolicy = qt.QComboBox.AdjustToMinimumContentsLengthWithIcon
         self._cases.placeholderText = _("Choose a case")
+        agreementTip = _("Save Bland-Altman plots and the ICC of the batch's sizes: SEAC's, the references' and yours.")
         steps = (
             self.button("previousCase", _("Back"), _("Go to the case before (comma)."), lambda: reviewing.step(-1)),
             self.button(
                 "nextCase", _("Skip"), _("Go to the next case without deciding (full stop)."), lambda: reviewing.step(1)
             ),
+            self.button("batchAgreement", _("Agreement…"), agreementTip, self._saveAgreement),
             self.button(
                 "closeBatch", _("Close"), _("End the review. Open the batch again to resume."), reviewing.close
             ),
@@ -85,3 +87,7 @@ class ReviewBar(Section):
         self._accept.text = _("Save correction") if reviewing.isCorrected else _("Accept")
         self._note.enabled = self._reject.enabled = reviewing.canDecide
         self._accept.enabled = reviewing.canDecide and bool(reviewing.findings)
+
+    def _saveAgreement(self) -> None:
+        if path := files.chooseTarget(_("Save the agreement"), "agreement", ".html"):
+            self.workspace.reviewing.saveAgreement(path)

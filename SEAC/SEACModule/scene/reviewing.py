@@ -13,6 +13,7 @@ from typing import Any
 from SEACLib.cohort import Review, Verdict
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Vector
+from SEACLib.io import write_file
 from SEACLib.lesion import Lesion
 from SEACLib.region import Region
 from SEACLib.series import Series
@@ -23,7 +24,7 @@ from SEACModule.scene.experts import Experts
 from SEACModule.scene.i18n import _
 from SEACModule.scene.images import Corrections
 from SEACModule.scene.status import Question
-from SEACModule.scene.tasks import Task, Tasks
+from SEACModule.scene.tasks import Report, Task, Tasks
 
 _AHEAD = "reading ahead"
 
@@ -140,6 +141,19 @@ class Reviewing:
     def reject(self) -> None:
         review, case = self._open
         self._decide(partial(review.reject, case.name))
+
+    def saveAgreement(self, path: Path) -> None:
+        """The page of Bland-Altman plots and ICCs, for the verdicts that are saved. The review goes on meanwhile."""
+        review = self._review
+        assert review, "the panel offers this for an open batch only"
+
+        def write(report: Report) -> None:
+            write_file(path, review.agreement(report).page().encode())
+
+        def finish(_result: None) -> None:
+            self._status.tell(_("Saved {name}.").format(name=path.name))
+
+        self._tasks.start(path, Task(write, finish, _("Comparing the outlines")))
 
     def sync(self) -> None:
         """Forget a case whose exam is gone."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from SEACLib.classification.labels import folded, two_classes
 from SEACLib.classification.validation import FEWEST_PATIENTS, cross_validate
+from SEACLib.cohort.agreement import patient_of
 from SEACLib.cohort.cases import Case
 from SEACLib.cohort.study.scores import Scores
 from SEACLib.cohort.study.tables import StudyTable
@@ -46,7 +47,7 @@ class Labels:
     def shortage(self, cases: Sequence[Case]) -> str | None:
         """Why these cases are too few to classify, if they are."""
         fewest = min(
-            len({case.patient for case in cases if self.positive.get(case.name) is side}) for side in (False, True)
+            len({patient_of(case) for case in cases if self.positive.get(case.name) is side}) for side in (False, True)
         )
         if fewest >= FEWEST_PATIENTS:
             return None

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from SEACLib import __version__
 from SEACLib.arguments import checked
-from SEACLib.cohort.cases import Case
+from SEACLib.cohort.agreement import Agreement, Readings, patient_of, plots_in
+from SEACLib.cohort.cases import REFERENCES, Case
 from SEACLib.cohort.failures import Failure, Progress, attempt_all
 from SEACLib.cohort.records import STUDY, digest, files_digest
 from SEACLib.cohort.study.examples import examples
@@ -40,6 +41,7 @@ class StudyResult:
     tables: list[StudyTable]
     failures: dict[str, str]
     without_reference: int
+    agreement: Agreement
 
 
 @checked
@@ -82,10 +84,11 @@ def run_study(
                 progress(case, found if isinstance(found, Failure) else None)
         done = [case for case in usable if case.key not in failures]
         _check_patients(done)
-        scores = Scores([case.patient for case in done], (_stored(out, case)["trials"] for case in done))
+        scores = Scores(list(map(patient_of, done)), (_stored(out, case)["trials"] for case in done))
         tables = make_tables(scores, design) + ([shape_table(scores, done, labels)] if labels else [])
-        result = StudyResult(tables, dict(sorted(failures.items())), len(cases) - len(usable))
-        write_folder(out, _files(out, design, done, scores, result), stale=["shape_svm.csv"])
+        agreement = Agreement((case, _stored(out, case)["readings"]) for case in done)
+        result = StudyResult(tables, dict(sorted(failures.items())), len(cases) - len(usable), agreement)
+        write_folder(out, _files(out, design, done, scores, result), stale=["shape_svm.csv", *plots_in(out)])
     return result
 
 
@@ -94,7 +97,7 @@ def with_reference(cases: Sequence[Case]) -> list[Case]:
 
 
 def _check_patients(cases: Sequence[Case]) -> None:
-    count = len({case.patient for case in cases})
+    count = len(set(map(patient_of, cases)))
     if count < 2:
         raise SEACError(
             f"The study can use {count} of the patients, and needs 2 to choose weights on one and score another.\n"
@@ -103,9 +106,13 @@ def _check_patients(cases: Sequence[Case]) -> None:
 
 
 def _new_trials(design: Design, case: Case, stored_recipe: str | None) -> Json | None:
-    files = [files_digest(case.files(column)) for column in ("series", "reference")]
-    recipe = digest(__version__, METHOD_VERSION, design, case.instructions, case.pointers, files)
-    return None if recipe == stored_recipe else {"recipe": recipe, "trials": run_trials(case, design)}
+    files = [files_digest(case.files(column)) for column in ("series", *REFERENCES)]
+    segments = [case.row.get(f"{column}_segment", "") for column in REFERENCES]
+    recipe = digest(__version__, METHOD_VERSION, design, case.instructions, case.pointers, files, segments)
+    if recipe == stored_recipe:
+        return None
+    trials, readings = run_trials(case, design)
+    return {"recipe": recipe, "trials": trials, "readings": readings}
 
 
 def _trials_path(out: Path, case: Case) -> Path:
@@ -113,9 +120,11 @@ def _trials_path(out: Path, case: Case) -> Path:
 
 
 def _stored(out: Path, case: Case) -> Json:
-    """Empty if the record is missing or damaged, so that the case is done again."""
+    """Empty if the record is missing or damaged, or has no sizes yet, so that the case is done again."""
     with suppress(DamagedError, FileNotFoundError), STUDY.opened(_trials_path(out, case)) as record:
-        return {"recipe": record["recipe"], "trials": list(record["trials"])}
+        if readings := record["readings"]:
+            sizes = Readings(readings["sizes"], readings["remarks"])
+            return {"recipe": record["recipe"], "trials": list(record["trials"]), "readings": sizes}
     return {}
 
 
@@ -130,6 +139,7 @@ def _files(out: Path, design: Design, cases: list[Case], scores: Scores, result:
     return {
         **{f"{table.name}.csv": encode_table(table.rows) for table in result.tables if table.rows},
         **{name: png(figure, compress_level=6) for name, figure in figures.items()},
+        **result.agreement.files(),
         "grid.csv": encode_table(grid_rows(scores, design)),
         "trials.csv": encode_table(trial_rows(), _TRIAL_COLUMNS),
         _MARK: STUDY.encoded({"seac_version": __version__, "design": design, **counts, "failures": result.failures}),

@@ -1,4 +1,4 @@
-"""Every outline that the study draws of one case. As in the paper, each is of one slice."""
+"""Every outline that the study draws of one case. As in the paper, each trial is of one slice."""
 
 from __future__ import annotations
 
@@ -9,11 +9,13 @@ from itertools import product
 from typing import Any
 
 from SEACLib.clicks import Clicks
+from SEACLib.cohort.agreement import Readings
 from SEACLib.cohort.cases import Case
 from SEACLib.cohort.seeds import deepest_voxel, random_voxels
 from SEACLib.errors import NoLesionError, SEACError
 from SEACLib.evaluation import compare
 from SEACLib.geometry import Index
+from SEACLib.lesion import Lesion
 from SEACLib.measurement import SHAPE_FEATURES, shape_features
 from SEACLib.region import Region
 from SEACLib.segmentation import Segmenter
@@ -63,22 +65,22 @@ def studied_slice(case: Case) -> tuple[Series, Region, Index]:
     return series, reference, click or deepest_voxel(reference)
 
 
-def outline_from(segmenter: Segmenter, seed: Index, settings: Settings) -> Region | None:
+def outline_from(segmenter: Segmenter, seed: Index, settings: Settings) -> Lesion | None:
     try:
         return segmenter.segment(Clicks((seed,)), settings)
     except NoLesionError:
         return None
 
 
-def run_trials(case: Case, design: Design) -> list[Trial]:
-    """In the `studied_slice`. The reference is the first trial."""
+def run_trials(case: Case, design: Design) -> tuple[list[Trial], Readings]:
+    """The trials in the `studied_slice`, of which the reference is the first, and the sizes of the whole lesion."""
     series, reference, click = studied_slice(case)
     segmenter = Segmenter(series)
     trials = [{"experiment": "reference", "method": "reference", **shape_features(reference)}]
     for experiment, method, seed, settings in _plan(design, click, reference):
         trial = {"experiment": experiment, "method": method, "alpha": settings.alpha, "beta": settings.beta}
         trials.append(trial | _score(segmenter, seed, settings, reference))
-    return trials
+    return trials, Readings.of(case, series.grid, outline_from(segmenter, click, Settings()))
 
 
 def _plan(design: Design, click: Index, reference: Region) -> Iterator[tuple[str, str, Index, Settings]]:

@@ -23,7 +23,7 @@ def test_the_page_draws_the_outlines_that_were_scored_worst_first(tmp_path, monk
         return rival_images(series, reference, outlines, pixels)
 
     monkeypatch.setattr(module, "rival_images", draw)
-    found = list(module.examples(cases, Scores(["a", "b"], [run_trials(case, design) for case in cases]), design))
+    found = list(module.examples(cases, Scores(["a", "b"], [run_trials(case, design)[0] for case in cases]), design))
     stated = [[float(picture.caption.rpartition(" ")[2]) for picture in example.pictures] for example in found]
     assert np.array(stated) == pytest.approx(np.array(drawn), abs=0.005)
     assert found[0].pictures[3].caption.startswith("Spectral")

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -62,6 +63,16 @@ def test_the_shapes_of_the_references_tell_spiculated_from_round(studied):
     assert row_of(studied, "shape_svm", "Reference").number("auc") > 0.9
 
 
+def test_the_sizes_that_are_compared_are_of_the_whole_lesion(studied):
+    volumes = [
+        (segment(exam.series, [exam.click]).volume_ml, exam.truth.volume_ml) for exam in map(small_exam, range(6))
+    ]
+    row = read_table(studied / "out" / "agreement.csv").rows[0]
+    assert (row["first"], row["second"], row["measure"], row["patients"]) == ("SEAC", "Reference", "volume_ml", "6")
+    assert row.number("bias") == pytest.approx(-np.diff(volumes).mean())
+    assert f"{row.number('icc'):.3f}" in (studied / "out" / "study.html").read_text("utf-8")
+
+
 def test_the_page_has_every_table_and_says_what_was_left_out(studied):
     page = (studied / "out" / "study.html").read_text()
     assert all(f"(Table {number})" in page for number in ("III", "IV", "V", "VI", "VII"))
@@ -74,10 +85,15 @@ def test_the_page_has_every_table_and_says_what_was_left_out(studied):
 def test_a_second_run_keeps_the_trials_and_no_table_that_it_did_not_make(studied, tmp_path):
     shutil.copytree(studied, tmp_path, dirs_exist_ok=True)
     before = {path: path.stat().st_mtime_ns for path in (tmp_path / "out" / "trials").iterdir()}
+    old = tmp_path / "out" / "trials" / "c0.json"
+    old.write_text(
+        json.dumps({key: json.loads(old.read_text())[key] for key in ("recipe", "trials")} | {"format_version": 1})
+    )
     study(tmp_path)
+    assert (tmp_path / "out/agreement.csv").read_bytes() == (studied / "out/agreement.csv").read_bytes()
     assert not (tmp_path / "out" / "shape_svm.csv").exists()
     assert len(before) == 6
-    assert before == {path: path.stat().st_mtime_ns for path in before}
+    assert [path for path in before if path.stat().st_mtime_ns != before[path]] == [old], "version 1 had no sizes"
 
 
 def test_a_patient_is_scored_with_the_weights_that_suit_the_others():
