@@ -16,6 +16,7 @@ slicerMacroBuildScriptedModule(
     SEACModule/panel/files.py
     SEACModule/panel/find.py
     SEACModule/panel/findings.py
+    SEACModule/panel/followUp.py
     SEACModule/panel/icons.py
     SEACModule/panel/measure.py
     SEACModule/panel/outline.py
@@ -36,13 +37,18 @@ slicerMacroBuildScriptedModule(
     SEACModule/paths.py
     SEACModule/scene/__init__.py
     SEACModule/scene/aligned.py
+    SEACModule/scene/aligning.py
     SEACModule/scene/archive.py
     SEACModule/scene/arrivals.py
     SEACModule/scene/attention.py
+    SEACModule/scene/beside.py
     SEACModule/scene/boxes.py
     SEACModule/scene/breasts.py
     SEACModule/scene/cameras.py
+    SEACModule/scene/changes.py
     SEACModule/scene/comparing.py
+    SEACModule/scene/confining.py
+    SEACModule/scene/copies.py
     SEACModule/scene/curves.py
     SEACModule/scene/derived.py
     SEACModule/scene/display.py
@@ -52,6 +58,7 @@ slicerMacroBuildScriptedModule(
     SEACModule/scene/exams.py
     SEACModule/scene/experts.py
     SEACModule/scene/exports.py
+    SEACModule/scene/following.py
     SEACModule/scene/framing.py
     SEACModule/scene/ftv.py
     SEACModule/scene/history.py
@@ -66,6 +73,7 @@ slicerMacroBuildScriptedModule(
     SEACModule/scene/mip.py
     SEACModule/scene/nodes.py
     SEACModule/scene/outlining.py
+    SEACModule/scene/pairs.py
     SEACModule/scene/playback.py
     SEACModule/scene/plots.py
     SEACModule/scene/pointing.py

@@ -63,7 +63,7 @@ def test_an_earlier_outline_is_doubted_only_once_the_phases_change(workspace, tm
     addScene(workspace, lay_out(tmp_path, version) / "scene.mrb")
     reopen(workspace, tmp_path / "again.mrb")
     exam, lesion = workspace.exam, workspace.lesion
-    assert (exam.record.get("version"), lesion.record.get("version"), exam.series.motion_correction) == (3, 3, True)
+    assert (exam.record.get("version"), lesion.record.get("version"), exam.series.motion_correction) == (4, 4, True)
     assert (lesion.region.voxel_count, lesion.finding.doubts, lesion.finding.ftv) == (148, (), FtvRule())
     exam.correct(Corrections(leave_out=(1,)))
     workspace.settle()

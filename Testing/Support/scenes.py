@@ -9,7 +9,8 @@ import vtk
 from SEACModule.scene.nodes import nodesOf
 
 from SEACLib.geometry import LPS_TO_RAS
-from SEACLib.phantom import LesionSpec, make_exam, make_pair
+from SEACLib.owner import Owner, text_digest
+from SEACLib.phantom import LesionSpec, make_exam, make_pair, revisit
 from SEACLib.series import Series
 
 EXAM = make_exam(
@@ -40,6 +41,16 @@ WHOLE = make_pair(
     phases=3,
 )
 """Both breasts and the heart. The lesion in the left one is the more suspicious."""
+_SCAN = {"spacing": (1.6, 1.6, 2.2), "phases": 3, "surround_mm": 18, "density": 0.3}
+_MASS, _FOCUS = LesionSpec("round", 20, offset_mm=(-16, 0, 0)), LesionSpec("round", 11, offset_mm=(20, 0, 0))
+BEFORE = make_exam([_MASS, _FOCUS], **_SCAN)
+AFTER = revisit(make_exam([replace(_MASS, diameter_mm=12), replace(_FOCUS, enhancement=0)], **_SCAN))
+"""The patient of `BEFORE` at a later visit. Her mass has shrunk, and nothing enhances where her focus was."""
+
+
+def ownedBy(patient, series):
+    """As if it had been read from her DICOM files."""
+    return replace(series, grid=replace(series.grid, owner=Owner(text_digest(patient), "", "", "", "")))
 
 
 def addLogics(scene):

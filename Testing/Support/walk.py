@@ -1,27 +1,42 @@
-"""A seeded random walk over four exams, on slicer-core or inside Slicer. After each step nothing shown may mislead."""
+"""A seeded random walk over six exams, on slicer-core or inside Slicer. After each step nothing shown may mislead."""
 
 import logging
 import random
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import slicer
 import vtk
-from scenes import EXAM, OTHER, UNTIDY, WHOLE, addTransform, addVolume, eraseSlice, maskOf, viewOf
-from SEACModule.scene import aligned, breasts, ftv, layouts
+from scenes import (
+    AFTER,
+    BEFORE,
+    EXAM,
+    OTHER,
+    UNTIDY,
+    WHOLE,
+    addTransform,
+    addVolume,
+    eraseSlice,
+    maskOf,
+    ownedBy,
+    viewOf,
+)
+from SEACModule.scene import aligned, beside, breasts, ftv, layouts
 from SEACModule.scene.boxes import boxOf, setBox
 from SEACModule.scene.maps import COLOUR_MAPS
 from SEACModule.scene.nodes import nodesOf, removeNode, roleOf
+from SEACModule.scene.pairs import Sighting
 from SEACModule.scene.record import SAVED_PARTS
+from SEACModule.scene.segments import Segment
 
 from SEACLib import Box, SEACError, Segmenter, prepare
-from SEACLib.lesion import Doubt
+from SEACLib.lesion import Doubt, Lesion
 from SEACLib.measurement import functional_tumour, in_breasts, locate, subtraction
 
-PATIENTS = {"Anna": EXAM, "Berta": OTHER, "Clara": UNTIDY, "Dora": WHOLE}
+PATIENTS = {"Anna": EXAM, "Berta": OTHER, "Clara": UNTIDY, "Dora": WHOLE, "Erna": BEFORE, "Erna later": AFTER}
 HURRY = 0.3
 """The share of actions that the next one follows before they have settled."""
 
@@ -74,6 +89,7 @@ class _Walker:
         self.workspace, self.scene, self.settle, self.reopen = workspace, workspace.scene, settle, reopen
         self.folder, self.random = folder, random.Random(seed)
         self.name, self.done, self.verified = None, [], set()
+        self.destination = None
         self.weights = {self.click: 14, self.exclude: 5, self.stroke: 6, self.switch: 7, self.undo: 6, self.weigh: 4}
         self.weights |= dict.fromkeys((self.show, self.nextLesion, self.redo, self.answer, self.layout, self.phase), 3)
         self.weights |= dict.fromkeys((self.doubleClick, self.newLesion, self.deleteLesion, self.cancel, self.turn), 2)
@@ -82,12 +98,17 @@ class _Walker:
         self.weights |= dict.fromkeys((self.close, self.save, self.shuffle, self.texture, self.replay), 1.5)
         self.weights |= {self.drag: 3, self.outlineAgain: 1, self.methods: 0.5, self.leave: 1, self.deletePart: 1}
         self.weights |= dict.fromkeys((self.correctMotion, self.showAcquired, self.stateBaseline, self.setFtv), 2)
+        self.weights |= {self.follow: 7, self.pair: 3, self.unpair: 1, self.vanish: 1, self.showVisits: 4}
         self.weights |= {self.dragFtvBox: 3, self.propose: 4, self.resetNipples: 1}
         self.weights |= dict.fromkeys((self.keep, self.dismiss, self.showAnatomy, self.setNipple, self.dragNipple), 2)
 
     @property
     def exam(self):
         return self.workspace.exam
+
+    @property
+    def pairs(self):
+        return self.workspace.following.pairs
 
     @property
     def reading(self):
@@ -113,10 +134,18 @@ class _Walker:
         if isHurried:
             for _ in range(ticks):
                 self.workspace.tick()
+            self.arrive()
+            self.checkChange(isSettled=False)
         else:
             self.settle()
+            self.arrive()
             self.check()
         assert "SEAC failed" not in self.workspace.status.message, self.workspace.status.message
+
+    def arrive(self):
+        """Following takes the user to the later exam when it ends."""
+        if self.exam and self.exam.name == self.destination:
+            self.name = self.destination
 
     def open(self, name):
         exams, series = self.workspace.exams, PATIENTS[name].series
@@ -126,11 +155,12 @@ class _Walker:
             volumes = [addVolume(self.scene, phase, series.grid, "Phase") for phase in series.phases]
             exams.open(volumes).rename(name)
         else:
-            exams.add(replace(series, phases=[phase.copy() for phase in series.phases]), "Exam").rename(name)
+            copy = replace(series, phases=[phase.copy() for phase in series.phases])
+            exams.add(ownedBy(name.split()[0], copy), "Exam").rename(name)
         self.name = name
 
     def switch(self):
-        self.open(self.random.choice([name for name in PATIENTS if name != self.name]))
+        self.open(self.random.choice([name for name in (*PATIENTS, "Erna", "Erna later") if name != self.name]))
 
     def close(self):
         exam = self.random.choice(list(self.workspace.exams))
@@ -157,7 +187,8 @@ class _Walker:
         start = pick.choice([*PATIENTS[self.name].clicks * 4, [pick.randrange(-2, length + 2) for length in size]])
         reach = pick.choice((1, 3, 6))
         start = np.add(start, [pick.randint(-reach, reach), pick.randint(-reach, reach), pick.randint(-1, 1)])
-        role = pick.choice([*layouts.PLANES, layouts.MIP, layouts.MIP])
+        isBeside = self.reading.beside.isShown and pick.random() < 0.25
+        role = layouts.BESIDE if isBeside else pick.choice([*layouts.PLANES, layouts.MIP, layouts.MIP])
         view = viewOf(self.workspace, role) or self.scene.GetFirstNodeByClass("vtkMRMLSliceNode")
         pose, world = slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS())[:3], self.exam.space.toWorld(start)
         if role == layouts.MIP and viewOf(self.workspace, role):
@@ -168,15 +199,28 @@ class _Walker:
 
     def click(self, excludes=False):
         view, (world,) = self.aim(1)
-        self.reading.pointing.click(view, world, excludes)
+        with self.pointingIn(view):
+            self.reading.pointing.click(view, world, excludes)
+
+    @contextmanager
+    def pointingIn(self, view):
+        """In the view of another visit, that only turns to it."""
+        shown, asked = self.reading.beside.pair, [each.lesion.asked for each in self.pairs.sightings]
+        yield
+        if layouts.roleOfView(view) == layouts.BESIDE:
+            assert asked == [each.lesion.asked for each in self.pairs.sightings], "a click in the other visit acted"
+            self.name = next(each.exam.name for each in shown if each.exam.name != self.name) if shown else self.name
 
     def exclude(self):
         self.click(excludes=True)
 
     def doubleClick(self):
         self.settle()
-        before = self.outlines()
+        self.arrive()
+        before, exam = self.outlines(), self.exam
         self.click()
+        if self.exam is not exam:
+            return
         if self.random.random() < 0.5:
             self.settle()
         self.reading.pointing.retract()
@@ -184,7 +228,9 @@ class _Walker:
         assert self.outlines() == before
 
     def stroke(self):
-        self.reading.pointing.stroke(*self.aim(12), excludes=self.random.random() < 0.5)
+        view, points = self.aim(12)
+        with self.pointingIn(view):
+            self.reading.pointing.stroke(view, points, excludes=self.random.random() < 0.5)
 
     def drag(self):
         if self.lesion and (clicks := self.lesion.markers.clicks("include")):
@@ -331,6 +377,37 @@ class _Walker:
         self.reading.proposals.dismiss()
         assert set(kept) <= set(self.exam.lesions)
 
+    def follow(self):
+        """Mostly from Erna's first visit to her second, and otherwise between any two exams."""
+        if self.random.random() < 0.7:
+            for name in ("Erna later", "Erna"):
+                self.open(name)
+                self.settle()
+            if self.reading and not any(each.region for each in self.exam.lesions):
+                self.exam.addFinding(Lesion.of(replace(self.random.choice(BEFORE.truths), grid=self.exam.series.grid)))
+        exams = list(self.workspace.exams)
+        later = next((each for each in exams if each.name == f"{self.name} later"), self.random.choice(exams))
+        if self.lesion and self.random.random() < 0.6:
+            self.workspace.following.follow(Sighting(self.exam, self.lesion), later)
+        else:
+            self.workspace.following.followAll(self.exam, later)
+        self.destination = later.name
+
+    def pair(self):
+        if self.lesion:
+            self.workspace.following.pair(self.random.choice(self.pairs.sightings), Sighting(self.exam, self.lesion))
+
+    def unpair(self):
+        if paired := self.reading.changes.pair:
+            self.workspace.following.unpair(paired.later.lesion)
+
+    def vanish(self):
+        if self.lesion:
+            self.lesion.vanish()
+
+    def showVisits(self):
+        self.reading.beside.show(True)
+
     def showAnatomy(self):
         self.exam.show(showsAnatomy=self.random.random() < 0.6)
 
@@ -394,6 +471,7 @@ class _Walker:
                 doubts = finding.doubts if exam is self.exam else ()  # the others are not prepared yet
                 facts = finding.id, finding.origin, doubts, finding.ftv, lesion.asked, lesion.image is not None
                 state[exam.name, lesion.name] = *facts, int(mask.sum()), hash(mask.tobytes())
+        state["pairs"] = sorted((each.earlier.title, each.later.title, each.isUpToDate) for each in self.pairs)
         for lesion in self.exam.lesions:
             state["experts", lesion.name] = list(self.reading.experts.references(lesion))
         return state
@@ -407,7 +485,8 @@ class _Walker:
         for view, layers in layouts.sliceViews(self.scene):
             ids = layers.GetBackgroundVolumeID(), layers.GetForegroundVolumeID(), layers.GetLabelVolumeID()
             assert set(filter(None, ids)) <= {node.GetID() for node in own}, f"{view.GetName()} shows {ids}"
-            isMissed = layouts.roleOfView(view) != layouts.MIP or layouts.layoutOf(self.scene) == layouts.READING
+            needing = {layouts.MIP: [layouts.READING], layouts.BESIDE: layouts.VISITS}.get(layouts.roleOfView(view))
+            isMissed = not needing or layouts.layoutOf(self.scene) in needing
             assert ids[0] or not (exam and isMissed), f"{view.GetName()} is empty"
         charts = [view.GetPlotChartNode() for view in nodesOf(self.scene, "vtkMRMLPlotViewNode")]
         assert all(chart in own if exam else chart is None for chart in charts), "a plot is another's"
@@ -419,6 +498,8 @@ class _Walker:
             self.checkImages(masks)
             self.checkFtv()
             self.checkAnatomy()
+            self.checkChange(isSettled=True)
+            self.checkBeside()
             for each, mask in masks.items():
                 self.checkFigures(each, mask)
             for chart in charts:
@@ -442,7 +523,7 @@ class _Walker:
     def checkFtv(self):
         exam, lesion = self.exam, self.lesion
         box, voxels = exam.record.part(ftv.BOX), exam.record.part(ftv.VOXELS)
-        isWanted = exam.display.showsFtv and lesion and lesion.region and not prepare(exam.series).problem
+        isWanted = exam.display.showsFtv and lesion and lesion.site and not prepare(exam.series).problem
         assert bool(box) == bool(voxels) == bool(isWanted and prepare(exam.series).scale.has_percentages)
         if box:
             assert boxOf(box, exam.space) == lesion.finding.ftv_box, "the FTV's box is another's"
@@ -459,6 +540,45 @@ class _Walker:
         marked = slicer.util.arrayFromMarkupsControlPoints(node) * (-1, -1, 1) if node else []
         assert len(marked) == len(nipples), "a nipple is missing or left over"
         assert np.allclose(marked, nipples, atol=0.02), "a nipple is not where locations count from"
+
+    def checkChange(self, isSettled):
+        """Even while work is under way, no figure is that of an outline or of phases as they were."""
+        chain = self.reading.changes.chain if self.reading else []
+        course = self.reading.changes.course if chain else None
+        sightings = [chain[0].earlier, *(each.later for each in chain)] if chain else []
+        owners = {each.exam.name.split()[0] for each in chain[-1] if each.exam.series.grid.owner} if chain else ()
+        assert len(owners) < 2, "two patients are paired"
+        if not course:
+            isMeasurable = [each.isMeasurable and not prepare(each.exam.series).problem for each in sightings]
+            assert not (isSettled and chain and all(isMeasurable)), "the change is missing"
+            return
+        for visit, (exam, lesion) in zip(course.visits, sightings, strict=True):
+            assert visit.shown[0] is exam.series, "a visit is that of other phases"
+            assert np.array_equal(visit.shown[1].mask, lesion.outline.mask), "a visit is that of another outline"
+            if isSettled:
+                count = maskOf(lesion.segment, exam.source.frame).sum()
+                assert np.isclose(visit.volume_ml, count * exam.series.grid.voxel_ml), "a visit's volume is stale"
+
+    def checkBeside(self):
+        """The view of another visit has that one's image and outlines, and nothing else."""
+        exam, volume, paired = self.exam, self.exam.record.part(layouts.BESIDE), self.reading.beside.pair
+        assert bool(volume) == self.reading.beside.isShown
+        if not volume:
+            return
+        other = next(each.exam for each in paired if each.exam is not exam)
+        prepared, voxels = prepare(other.series), slicer.util.arrayFromVolume(volume)
+        if not prepared.problem:
+            early = other.series.phases[prepared.timeline.early_phase]
+            assert np.array_equal(voxels, subtraction(other.series) if exam.display.shown == "subtraction" else early)
+        copies = exam.record.part(beside.OUTLINES)
+        counts = [int(maskOf(each, volume).sum()) for each in Segment.allOf(copies)]
+        assert sorted(counts) == sorted(each.site.voxel_count for each in other.lesions if each.site)
+        for node in nodesOf(self.scene, "vtkMRMLMarkupsNode") + nodesOf(self.scene, "vtkMRMLSegmentationNode"):
+            display = node.GetDisplayNode()
+            isThere = (
+                display and display.GetVisibility() and display.IsDisplayableInView(layouts.viewId(layouts.BESIDE))
+            )
+            assert bool(isThere) == (node is copies), f"{node.GetName()} and the other visit's view"
 
     def rise(self):
         exam, prepared, number = self.exam, prepare(self.exam.series), self.exam.images.shownNumber
@@ -494,7 +614,9 @@ class _Walker:
             return
         volume = found.size.volume_ml if found else 0
         assert np.isclose(volume, mask.sum() * np.prod(series.grid.spacing) / 1000), f"{lesion.name}: {volume} mL"
-        assert not found or found.location == locate(series, finding), f"{lesion.name} is located from another nipple"
+        assert not found or found.location == locate(series, finding.site), (
+            f"{lesion.name} is located from another nipple"
+        )
         isUntouched = finding.origin == "computed" and len(finding.clicks.include) == 1 and not finding.clicks.exclude
         assert not lesion.isProposed or (isUntouched and not finding.clicks.strokes), "a correction is still a proposal"
         assert lesion.asked == lesion.request or lesion.awaitsConsent, f"{lesion.name} does not answer its clicks"

@@ -77,7 +77,7 @@ class ExamBar(Section):
 
     def _title(self, nodes: list[Node]) -> str:
         exam = self.workspace.exams.of(nodes)
-        return " · ".join(filter(None, (exam.name, exam.description))) if exam else sourceOf(nodes).name
+        return exam.title if exam else sourceOf(nodes).name
 
     def _choose(self, number: int) -> None:
         self.workspace.exams.open(self.workspace.exams.sources[number])
@@ -97,7 +97,7 @@ class ExamBar(Section):
         if not (exam := self.workspace.exam):
             return
         question = _("Close this exam? Its images and lesions leave the scene, and this cannot be undone.")
-        hasWork = any(lesion.region for lesion in exam.lesions)
+        hasWork = any(lesion.site for lesion in exam.lesions)
         if not hasWork or slicer.util.confirmOkCancelDisplay(question, _("Close exam")):
             self.workspace.exams.remove(exam)
 

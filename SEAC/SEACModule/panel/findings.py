@@ -106,6 +106,8 @@ class FindingsBar(Section):
     def _cells(self, lesion: SceneLesion) -> list[str]:
         """A figure that is being measured is blank, and never that of the outline before."""
         found, volume = self.reading.measuring.of(lesion), ""
+        if lesion.outline.is_gone:
+            return [lesion.title, _("no residual"), _place(found) if found else "", "", ""]
         if lesion.region:
             volume = FigureValue(FIGURES["volume_ml"], lesion.region.volume_ml).text
             volume = volume if lesion.finding.slice is None else _("{volume}, one slice").format(volume=volume)
@@ -144,7 +146,7 @@ class FindingsBar(Section):
     def _remove(self) -> None:
         exam, lesion = self.exam, self.lesion
         question = _("Delete this lesion with its outline and clicks? This cannot be undone.")
-        if not lesion.region or slicer.util.confirmOkCancelDisplay(question, _("Delete lesion")):
+        if not lesion.site or slicer.util.confirmOkCancelDisplay(question, _("Delete lesion")):
             exam.removeLesion(lesion)
 
 

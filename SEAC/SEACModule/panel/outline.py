@@ -60,6 +60,7 @@ class OutlineSection(Section):
         self._keepOut.checked = bool(lesion and lesion.record.get("keepsOut"))
         origin = lesion.finding.origin if lesion and lesion.region else None
         origins = {Origin.EDITED: _("Edited by hand"), Origin.DRAWN: _("Drawn, not computed")}
+        origins |= {Origin.FOLLOWED: _("Followed from an earlier visit"), Origin.REVISED: _("Followed, then corrected")}
         self._origin.text = origins.get(origin, "") if origin else ""
         isFresh = bool(lesion and lesion.isTraceable and origin is Origin.COMPUTED)
         self._again.visible = canRepeat = bool(lesion and lesion.request.include) and not isFresh

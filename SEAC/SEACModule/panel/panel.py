@@ -11,6 +11,7 @@ from SEACModule.panel.compare import CompareSection
 from SEACModule.panel.exam import ExamBar
 from SEACModule.panel.find import FindSection
 from SEACModule.panel.findings import FindingsBar
+from SEACModule.panel.followUp import FollowUpSection
 from SEACModule.panel.measure import MeasureSection
 from SEACModule.panel.outline import OutlineSection
 from SEACModule.panel.phases import PhasesFold
@@ -23,7 +24,16 @@ from SEACModule.panel.texture import TextureSection
 from SEACModule.scene.workspace import Workspace
 
 BARS = (ReviewBar, ExamBar, FindingsBar)
-SECTIONS = (PhasesFold, FindSection, OutlineSection, MeasureSection, TextureSection, CompareSection, ReportSection)
+SECTIONS = (
+    PhasesFold,
+    FindSection,
+    OutlineSection,
+    MeasureSection,
+    FollowUpSection,
+    TextureSection,
+    CompareSection,
+    ReportSection,
+)
 SHORTCUTS = {
     "I": "include",
     "E": "exclude",

@@ -48,7 +48,7 @@ class ReportSection(Section):
 
     def update(self) -> None:
         reading = self.workspace.reading
-        isOutlined = bool(reading and any(lesion.region for lesion in reading.exam.lesions))
+        isOutlined = bool(reading and any(lesion.site for lesion in reading.exam.lesions))
         for button in self._needOutline:
             button.enabled = isOutlined
         self._page.enabled = isOutlined or bool(reading and reading.exam.preparing.ready)

@@ -59,6 +59,8 @@ class StatusBar(Section):
             return _("Correct the phases, or open another exam.")
         if self.reading.breasts.isPlacing:
             return _("Click the base of the nipple in a plane.")
+        if lesion and lesion.outline.is_gone:
+            return _("Click or draw on whatever remains.")
         if not (lesion and lesion.region):
             return _("Click inside a lesion.")
         if self.workspace.attention.excludes and self.workspace.attention.isActive:

@@ -48,6 +48,8 @@ class FigureTable:
         for row, cells in enumerate(rows):
             for column, text in enumerate(cells):
                 table.setItem(row, column, _item(text, isFigure=column > 0, isHeading=len(cells) == 1))
+            if len(cells) == 1 < columns:
+                table.setSpan(row, 0, 1, columns)
         table.setHorizontalHeaderLabels(list(header))
         top = table.horizontalHeader()
         top.visible = bool(header)

@@ -94,6 +94,21 @@ def face(view: Node, image: Space, axes: ArrayLike, exam: Space, box: Box) -> No
         _fit(view, np.multiply(box.size, exam.grid.spacing)[[1 - upright, upright]])
 
 
+def centreOf(view: Node) -> Floats:
+    """The point of the world in its middle."""
+    return (_pose(view) @ (*view.GetXYZOrigin(), 1))[:3]
+
+
+def mirror(view: Node, space: Space, ijk: Floats, leader: Node) -> None:
+    """Centre a view on a place of an exam, as large as another view shows things, in the voxel plane nearest to its."""
+    with slicer.util.NodeModify(view):
+        align(view, space, ORIENTATIONS[np.abs(axesOf(leader)[:, 2]).argmax()])
+        normal, centre = axesOf(view)[:, 2], space.toWorld(ijk)
+        view.SetXYZOrigin(0, 0, 0)
+        view.JumpSliceByCentering(*centre + (space.toWorld(np.round(ijk)) - centre) @ normal * normal)
+        _fit(view, positionOf(leader)[19] * np.array(view.GetDimensions()[:2]))
+
+
 def positionOf(view: Node) -> list[float]:
     return [*_pose(view).ravel().tolist(), *view.GetXYZOrigin(), view.GetFieldOfView()[0] / view.GetDimensions()[0]]
 

@@ -53,7 +53,7 @@ class Curves:
         drawPlot(exam.record, ROLE, title, axes, xs, lines, _LEAST_RANGE_PERCENT if isPercent else None)
 
     def _lesionLines(self, prepared: PreparedExam | None) -> list[Line]:
-        if not (found := self._measuring.current):
+        if not ((found := self._measuring.current) and found.size.foci):
             return []
         if not (prepared and (kinetics := found.kinetics)):
             return [Line(_("Lesion"), _MEAN_COLOUR, found.mean_curve)]

@@ -73,6 +73,11 @@ class SceneExam:
         """The user's, or else that of its nodes."""
         return self.record.get("name") or self.source.name
 
+    @property
+    def title(self) -> str:
+        """For lists on the screen alone, as it may identify the patient."""
+        return " · ".join(filter(None, (self.name, self.description)))
+
     def rename(self, name: str) -> None:
         self.record.set("name", name.strip())
 
@@ -143,19 +148,21 @@ class SceneExam:
 
     def addFinding(self, finding: Lesion) -> SceneLesion:
         """Make a lesion of a copy of any outline, in place of a current one that is still empty."""
-        if finding.box.is_empty:
+        if finding.site.box.is_empty:
             raise SEACError(_("That outline is empty, or does not overlap the exam."))
         if any(each.finding.id == finding.id for each in self.lesions):
             raise SEACError(_("That outline is a lesion already."))
-        isUnused = self.lesion and not (self.lesion.region or self.lesion.request.include)
-        lesion = self.lesion if self.lesion and isUnused else self.addLesion()
-        lesion.resume([finding])
+        (lesion := self.unusedLesion()).resume([finding])
         return lesion
+
+    def unusedLesion(self) -> SceneLesion:
+        """The current lesion if it is still empty, or else a new one."""
+        return self.lesion if self.lesion and self.lesion.isUnused else self.addLesion()
 
     def nextLesion(self) -> SceneLesion:
         """Select the next lesion. After the last comes a new one, unless the last is still empty."""
         following = self.lesions[self.lesions.index(self.lesion) + 1 :] if self.lesion else []
-        if not following and (not self.lesion or self.lesion.region):
+        if not following and (not self.lesion or self.lesion.site):
             return self.addLesion()
         self.select(lesion := (following or self.lesions)[0])
         return lesion
@@ -166,6 +173,12 @@ class SceneExam:
         ):
             raise SEACError(_("Each lesion needs a name of its own."))
         lesion.segment.vtkSegment.SetName(name)
+
+    def likenLesion(self, lesion: SceneLesion, model: SceneLesion) -> None:
+        """Give it the colour of another exam's lesion, and its name unless that is taken."""
+        lesion.segment.vtkSegment.SetColor(model.segment.colour)
+        if all(other.name != model.name for other in self.lesions):
+            lesion.segment.vtkSegment.SetName(model.name)
 
     def removeLesion(self, lesion: SceneLesion) -> None:
         lesion.stop()
@@ -277,6 +290,10 @@ class SceneExam:
         names = ((number, _("Lesion {number}").format(number=number)) for number in count(1))
         number, name = next((number, name) for number, name in names if name not in taken)
         return Segment.ensure(node, name, _COLOURS[(number - 1) % len(_COLOURS)])
+
+
+def isMuchTheSame(one: Region, other: Region) -> bool:
+    return (one & other).voxel_count > COPY_SHARE * min(one.voxel_count, other.voxel_count)
 
 
 def segmentOf(record: Record) -> Segment:

@@ -47,7 +47,7 @@ def saveReport(reading: Reading, path: Path) -> None:
     """It may have no finding."""
     exam, model = reading.exam, reading.texture.model
     series, label = exam.series, exam.reportLabel
-    entries = [_entry(reading, lesion, lesion.finding) for lesion in exam.lesions if lesion.region]
+    entries = [_entry(reading, lesion, lesion.finding) for lesion in exam.lesions if lesion.site]
 
     def write() -> None:
         io.write_file(path, render_report(series, [each().scored(series, model) for each in entries], label).encode())
@@ -61,7 +61,7 @@ def saveTable(reading: Reading, path: Path) -> None:
 
 
 def saveDescriptors(reading: Reading, path: Path) -> None:
-    findings = list(map(_marked, _outlined(reading)))
+    findings = [_marked(lesion) for lesion in _outlined(reading) if lesion.region]
     described = partial(reading.texture.recipe.describe, reading.exam.series)
     _save(
         reading, path, lambda: write_table(path, [{"lesion": each.name} | described(each).row() for each in findings])
@@ -70,7 +70,7 @@ def saveDescriptors(reading: Reading, path: Path) -> None:
 
 def saveOutline(reading: Reading, path: Path) -> None:
     """The current lesion, as .seg.nrrd or NIfTI."""
-    if not ((lesion := reading.exam.lesion) and lesion.region):
+    if not ((lesion := reading.exam.lesion) and lesion.site):
         raise SEACError(_("Outline a lesion first."))
     _save(reading, path, partial(io.write_region, _marked(lesion), path, colour=lesion.segment.colour))
 
@@ -114,7 +114,7 @@ def saveImage(reading: Reading, path: Path, isGradient: bool) -> None:
 
 
 def _outlined(reading: Reading) -> list[SceneLesion]:
-    if not (lesions := [lesion for lesion in reading.exam.lesions if lesion.region]):
+    if not (lesions := [lesion for lesion in reading.exam.lesions if lesion.site]):
         raise SEACError(_("Outline a lesion first."))
     return lesions
 
@@ -125,11 +125,19 @@ def _marked(lesion: SceneLesion) -> Lesion:
 
 
 def _entry(reading: Reading, lesion: SceneLesion, finding: Lesion) -> Callable[[], Entry]:
-    """A function that needs no node. It measures the lesion only if the panel has not yet."""
-    references = reading.experts.reportedReferences(lesion)
-    if found := reading.measuring.of(lesion):
-        return partial(Entry, finding, found, references, is_proposed=lesion.isProposed)
-    return partial(Entry.of, reading.exam.series, finding, references=references, is_proposed=lesion.isProposed)
+    """A function that needs no node. It measures the lesion only if the panel has not yet, and its earlier visits."""
+    references, found = reading.experts.reportedReferences(lesion), reading.measuring.of(lesion)
+    series, isProposed, earlier = reading.exam.series, lesion.isProposed, reading.changes.earlierVisits(lesion)
+    label = reading.exam.reportLabel
+
+    def entry() -> Entry:
+        if found:
+            own = Entry(finding, found, references, is_proposed=isProposed)
+        else:
+            own = Entry.of(series, finding, references=references, is_proposed=isProposed)
+        return own.after(series, [visit() for visit in earlier], label)
+
+    return entry
 
 
 def _save(reading: Reading, path: Path, write: Callable[[], Any], archive: Archive | None = None) -> None:

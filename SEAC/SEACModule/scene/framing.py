@@ -11,10 +11,12 @@ from SEACModule.scene.attention import Attention
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.lesion import SceneLesion
 from SEACModule.scene.nodes import Node, nodesOf
+from SEACModule.scene.segments import SURFACE
 from SEACModule.scene.tasks import Tasks
-from SEACModule.scene.views import SURFACE
 
 MARGIN_MM = 20.0
+_APART = layouts.MIP, layouts.BESIDE
+"""These views are no planes of the exam."""
 
 
 class Framing:
@@ -47,8 +49,8 @@ class Framing:
         self.lookAtLesion()
 
     def lookAtLesion(self) -> None:
-        if (lesion := self._exam.lesion) and (region := lesion.region):
-            self.zoomTo(region.box, lesion.anchor)
+        if (lesion := self._exam.lesion) and lesion.site:
+            self.zoomTo(lesion.outline.extent.box, lesion.anchor)
         else:
             self._frame(self._exam.breastsBox, None)
 
@@ -87,7 +89,7 @@ class Framing:
             record.set("framing", "as it is")
             if framing:
                 self._tasks.later(partial(self._present, framing))
-            elif record.get("keepsLayout") or layouts.layoutOf(self._scene) == layouts.READING:
+            elif record.get("keepsLayout") or layouts.layoutOf(self._scene) in (layouts.READING, *layouts.VISITS):
                 self._tasks.later(self._present)
             else:
                 self.setLayout(layouts.READING)
@@ -114,7 +116,7 @@ class Framing:
         for view, layers in layouts.sliceViews(self._scene):
             if (role := layouts.roleOfView(view)) is None:
                 cameras.align(view, space, view.GetDefaultOrientation() or "Axial")
-            elif role != layouts.MIP:
+            elif role not in _APART:
                 cameras.align(view, space, across.get(role, acquired))
                 layers.SetLinkedControl(True)
                 layers.SetHotLinkedControl(True)
@@ -124,7 +126,7 @@ class Framing:
             surfaceView.SetBackgroundColor(0.05, 0.06, 0.08)
             surfaceView.SetBackgroundColor2(0.16, 0.19, 0.24)
         self.lookAtLesion()
-        if not (self._exam.lesion and self._exam.lesion.region):
+        if not (self._exam.lesion and self._exam.lesion.site):
             self._provisional = {view: (cameras.positionOf(view), view.GetDimensions()) for view in self._planes()}
         self.restore(positions or {})
         self._lookAtBreasts()
@@ -138,4 +140,4 @@ class Framing:
             cameras.frameCamera(camera, self._exam.space, box)
 
     def _planes(self) -> Iterator[Node]:
-        return (view for view, _layers in layouts.sliceViews(self._scene) if layouts.roleOfView(view) != layouts.MIP)
+        return (view for view, _layers in layouts.sliceViews(self._scene) if layouts.roleOfView(view) not in _APART)

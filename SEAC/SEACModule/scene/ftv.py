@@ -43,7 +43,7 @@ class Ftv:
     @property
     def isMeasurable(self) -> bool:
         prepared, lesion = self._exam.preparing.surveyed, self._exam.lesion
-        if not (prepared and lesion and lesion.region):
+        if not (prepared and lesion and lesion.site):
             return False
         return prepared.dynamic and not prepared.problem and prepared.scale.has_percentages
 

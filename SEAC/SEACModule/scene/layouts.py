@@ -9,9 +9,11 @@ from SEACModule.scene.i18n import _
 from SEACModule.scene.nodes import Node, nodesOf
 
 SIDE_BY_SIDE, METHODS, READING = 7321, 7322, 7323
+VISITS = AFTER_EARLIER, BEFORE_LATER = 7324, 7325
+"""The acquired plane with another visit beside it. The earlier of the two is on the left."""
 TAG = "SEAC"
 """Begins the singleton tag of each of the module's views. The rest of the tag is the view's role."""
-MIP, PLOT, SURFACE = "mip", "plot", "surface"
+MIP, PLOT, SURFACE, BESIDE = "mip", "plot", "surface", "beside"
 PLANES = ("exam", "across0", "across1")
 """The roles of the acquired plane and of the two planes across it."""
 
@@ -25,7 +27,10 @@ def addLayouts(layoutNode: Node) -> None:
     exam, *across, preim, gradient = (_view("Slice", role, label) for role, label in labels.items())
     plot, surface = _view("Plot", PLOT, _("Curves")), _view("", SURFACE, _("3D"))
     methods = [_view("Slice", name, label) for name, label in methodLabels().items()]
+    beside = _view("Slice", BESIDE, "V")
     arrangements = {
+        AFTER_EARLIER: _grid([[beside, exam]]),
+        BEFORE_LATER: _grid([[exam, beside]]),
         READING: _grid([[_view("Slice", MIP, _("MIP")), exam, preim], [plot, *across]], firstWidth=700),
         SIDE_BY_SIDE: _grid([[exam, preim, gradient], [surface, plot]]),
         METHODS: _grid([methods[:2], methods[2:]]),
@@ -80,8 +85,8 @@ def roleOfView(view: Node) -> str | None:
 
 
 def groupOf(role: str) -> int:
-    """Views are linked within their group, which leaves Slicer's own views and the MIP alone."""
-    return READING if role == MIP else METHODS if role in methodLabels() else SIDE_BY_SIDE
+    """Views are linked within their group, which leaves Slicer's own views, the MIP and the other visit alone."""
+    return {MIP: READING, BESIDE: AFTER_EARLIER}.get(role, METHODS if role in methodLabels() else SIDE_BY_SIDE)
 
 
 def _grid(rows: list[list[str]], firstWidth: int = 500) -> str:

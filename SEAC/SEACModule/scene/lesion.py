@@ -9,7 +9,7 @@ from typing import Any
 from SEACLib.doubts import judged
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Index
-from SEACLib.lesion import Doubt, Lesion, Origin
+from SEACLib.lesion import Doubt, Lesion, Lineage, Origin
 from SEACLib.region import Region
 from SEACLib.representations import ParametricImage
 from SEACLib.segmentation import METHOD_VERSION
@@ -23,10 +23,10 @@ from SEACModule.scene.i18n import _
 from SEACModule.scene.images import Images
 from SEACModule.scene.markers import EXCLUDE, INCLUDE, Markers
 from SEACModule.scene.outlining import Attempt, Outlining, Stage, Trace
-from SEACModule.scene.preparing import Preparing
+from SEACModule.scene.preparing import Phasing, Preparing
 from SEACModule.scene.record import Record
 from SEACModule.scene.request import Request
-from SEACModule.scene.segments import Segment, SegmentVoxels, emptyRegion
+from SEACModule.scene.segments import Segment, SegmentVoxels
 from SEACModule.scene.steps import Step
 from SEACModule.scene.tasks import Tasks
 
@@ -75,7 +75,7 @@ class SceneLesion:
         doubts = {*(self._judged.valueFor(self.images.series, finding) or finding).doubts}
         if finding.origin is Origin.COMPUTED:
             doubts.update(finding.doubts)
-        if finding.origin is not Origin.DRAWN and self.region and self._isOfOtherPhases:
+        if finding.origin is not Origin.DRAWN and self.site and self._isOfOtherPhases:
             doubts.add(Doubt.OTHER_PHASES)
         return replace(finding, name=self.name, doubts=tuple(filter(doubts.__contains__, Doubt)), image=self.image)
 
@@ -88,6 +88,19 @@ class SceneLesion:
     def region(self) -> Region | None:
         """The segment's voxels, hand edits included; None if there are none. The same object until they change."""
         return None if self._region.box.is_empty else self._region
+
+    @property
+    def site(self) -> Region | None:
+        """Its `region` or, if nothing remains of an earlier finding, where that was. None unless it is a result."""
+        return self.outline.site if self.outline.is_gone else self.region
+
+    @property
+    def isUnused(self) -> bool:
+        return not (self.site or self.request.include)
+
+    @property
+    def pairedAs(self) -> str:
+        return self._step.pairedAs
 
     @property
     def request(self) -> Request:
@@ -121,9 +134,10 @@ class SceneLesion:
 
     @property
     def anchor(self) -> Index:
-        """Where to look for a lesion that has a `region`: at its first click, or else in its largest slice."""
-        seed = next((voxel for voxel in self.request.include if voxel in self._region), None)
-        return seed or (*middleOf(self._region.box)[:2], self._region.largest_slice())
+        """Where to look for a lesion that has a `site`: at its first click, or else in its largest slice."""
+        site = self.outline.site
+        seed = next((voxel for voxel in self.request.include if voxel in site), None)
+        return seed or (*middleOf(site.box)[:2], site.largest_slice())
 
     @property
     def image(self) -> ParametricImage | None:
@@ -157,7 +171,7 @@ class SceneLesion:
     def isTraceable(self) -> bool:
         """Whether today's method can show how the outline came about."""
         finding = self._step.finding
-        isOwn = finding.origin is not Origin.DRAWN and finding.method_version == METHOD_VERSION
+        isOwn = finding.origin in (Origin.COMPUTED, Origin.EDITED) and finding.method_version == METHOD_VERSION
         return isOwn and bool(finding.clicks.include) and not self._isOfOtherPhases
 
     def setFtv(self, **changes: Any) -> None:
@@ -170,6 +184,33 @@ class SceneLesion:
         """Make a proposal the user's finding, as one step of undo."""
         self._followSegment()
         self._amend(isProposed=False)
+
+    def setPaired(self, paired: Lesion, pairedAs: str = "") -> None:
+        """Take the lineage and the FTV's rule of a finding, as one step of undo. Its outline stays."""
+        self._followSegment()
+        finding = replace(self.outline, lineage=paired.lineage, ftv=paired.ftv)
+        self._amend(finding=finding, pairedAs=pairedAs, isProposed=False)
+
+    def renewLineage(self, lineage: Lineage, pairedAs: str) -> None:
+        """Take in a change of the earlier finding, which is no step of this one's."""
+        self._step.finding, self._step.pairedAs = replace(self.outline, lineage=lineage), pairedAs
+        self._store()
+
+    def takeOver(self, followed: Lesion, phasing: Phasing, pairedAs: str) -> None:
+        """Become what remains of an earlier finding. If it had an outline, `undo` brings that back."""
+        self._followSegment()
+        step = Step(replace(followed, id=self.outline.id), phasing, pairedAs=pairedAs)
+        if self.isUnused:
+            self.history = History(step)
+        self.history.record(step)
+        self._restore(step)
+
+    def vanish(self) -> None:
+        """State that nothing remains of the earlier finding, as one step of undo."""
+        self._followSegment()
+        if self.outline.lineage and not self.outline.is_gone:
+            self.history.record(self._step.emptied().inheriting(self._step))
+            self._restore(self.history.present)
 
     def setLimited(self, isLimited: bool) -> None:
         """Remove the limiting box, or put one around the outline and its include clicks, for the user to shrink."""
@@ -313,7 +354,7 @@ class SceneLesion:
 
     def _start(self, request: Request) -> None:
         finding = self._step.finding
-        isByHand = self.region is not None and finding.origin is not Origin.COMPUTED
+        isByHand = self.site is not None and finding.origin is not Origin.COMPUTED
         isAnew = request.settings != self.request.settings or request.include[:1] not in ((), self.request.include[:1])
         if request == self.request:
             self._accept(self._step)
@@ -323,8 +364,7 @@ class SceneLesion:
         elif isByHand or request.include:
             self._run(request, corrects=isByHand)
         else:
-            empty = replace(Lesion.of(emptyRegion(finding.grid)), id=finding.id, ftv=replace(finding.ftv, box=None))
-            self._restore(Step(empty))
+            self._restore(self._step.emptied())
 
     def _run(self, request: Request, corrects: bool, ifOutdated: bool = False) -> None:
         before, region = self._step, self._region

@@ -9,10 +9,11 @@ from typing import Any
 
 from SEACLib.io import AmbiguousSegmentError, AmbiguousSeriesError, read_region, read_series, series_from_contrasts
 from SEACLib.lesion import Lesion
-from SEACLib.phantom import demo_exam
+from SEACLib.phantom import demo_exam, demo_visit
 from SEACLib.region import Region
 from SEACLib.results import read_outline
 from SEACLib.series import Series
+from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.exams import Exams
 from SEACModule.scene.experts import Experts
 from SEACModule.scene.i18n import _
@@ -22,6 +23,8 @@ from SEACModule.scene.reading import Reading
 from SEACModule.scene.status import Question
 from SEACModule.scene.tasks import Report, Task, Tasks
 from SEACModule.scene.volumes import gridOf, voxelsOf
+
+_DEMO_VISIT = "demoVisit"
 
 
 def loadExam(exams: Exams, paths: Sequence[str | Path], choose: str | None = None, *, contrasts: bool) -> None:
@@ -41,9 +44,32 @@ def loadDemo(exams: Exams) -> None:
     """A generated exam, whose true outline is offered as an expert's."""
 
     def add(demo: Any) -> None:
-        Experts(exams.add(demo.series, _("Demo exam")), exams.tasks.status).add(demo.truth, _("Known outline"))
+        _addDemo(exams, demo, _("Demo exam"), 1)
 
     exams.tasks.start("read", Task(lambda _report: demo_exam(), add, _("Generating the demo exam")))
+
+
+def loadDemoVisit(exams: Exams) -> None:
+    """The demo's exam after treatment. The current exam stays the current one, for its lesions to be followed."""
+
+    def add(demo: Any) -> None:
+        current = exams.current
+        _addDemo(exams, demo, _("Demo after treatment"), 2)
+        if current:
+            exams.open(current.source.nodes)
+
+    exams.tasks.start("read", Task(lambda _report: demo_visit(), add, _("Generating the later visit")))
+
+
+def lacksDemoVisit(exams: Exams, exam: SceneExam) -> bool:
+    """Whether this is the demo exam, and its later visit is not in the scene."""
+    return exam.record.get(_DEMO_VISIT) == 1 and all(each.record.get(_DEMO_VISIT) != 2 for each in exams)
+
+
+def _addDemo(exams: Exams, demo: Any, name: str, visit: int) -> None:
+    exam = exams.add(demo.series, name)
+    exam.record.set(_DEMO_VISIT, visit)
+    Experts(exam, exams.tasks.status).add(demo.truth, _("Known outline"))
 
 
 def combineContrasts(exams: Exams, volumes: Sequence[Node]) -> None:

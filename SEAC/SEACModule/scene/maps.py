@@ -95,7 +95,7 @@ class Maps:
 
     def __init__(self, exam: SceneExam, tasks: Tasks) -> None:
         self._exam, record = exam, exam.record
-        self._early: Derived[Rise] = Derived(tasks, _earlyRise)
+        self._early: Derived[Rise] = Derived(tasks, earlyRise)
         self._percent: Derived[NDArray[Any]] = Derived(tasks, _percentAboveNoise)
         self._whole: Derived[NDArray[Any]] = Derived(tasks, lambda series, role: COLOUR_MAPS[role].image(series))
         self.rise: Drawn[Rise] = Drawn(tasks, _rise, self._drawRise, record, [SUBTRACTION])
@@ -195,7 +195,7 @@ def showPreim(exam: SceneExam, role: str, name: str, image: ParametricImage) -> 
     return volume
 
 
-def _earlyRise(series: Series) -> Rise:
+def earlyRise(series: Series) -> Rise:
     """Its white is that of the breasts, which the heart would outshine."""
     exam = prepare(series)
     inBreasts = measurement.in_breasts(series, np.ones(series.grid.shape, bool)) if exam.anatomy else None

@@ -44,7 +44,7 @@ class Measuring:
     def isPending(self) -> bool:
         lesion = self._exam.lesion
         isUnderWay = self._attention.isHeld or (lesion in self._derived and self._derived[lesion].isPending)
-        return bool(lesion and lesion.region and not self.current and (isUnderWay or self._exam.preparing.activity))
+        return bool(lesion and lesion.site and not self.current and (isUnderWay or self._exam.preparing.activity))
 
     @property
     def remarks(self) -> list[str]:
@@ -65,12 +65,12 @@ class Measuring:
 
     def sync(self) -> None:
         exam = self._exam
-        for lesion in [lesion for lesion in self._derived if lesion not in exam.lesions or not lesion.region]:
+        for lesion in [lesion for lesion in self._derived if lesion not in exam.lesions or not lesion.site]:
             self._derived.pop(lesion).update()
         for lesion in exam.lesions:
-            if lesion.region and exam.preparing.ready and not self._attention.isHeld:
+            if lesion.site and exam.preparing.ready and not self._attention.isHeld:
                 self._derived.setdefault(lesion, Derived(self._tasks, measure)).update(exam.series, lesion.outline)
-        found, display = self.current, exam.display
+        found, display = self.current if exam.lesion and exam.lesion.region else None, exam.display
         cross = found.size if found and display.showsInPlane else None
         lines = (
             (_("Diameter"), found.size.diameter_ends_lps if found and display.showsDiameter else ()),

@@ -10,15 +10,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from SEACLib.geometry import Box, Grid, Index
 from SEACLib.measurement import Projection
-from SEACLib.region import Region
 from SEACLib.view import View
 from SEACModule.scene import cameras, layouts
+from SEACModule.scene.copies import Copies, Original
 from SEACModule.scene.derived import Drawn
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.i18n import _
 from SEACModule.scene.maps import Coloured, Maps, Rise, colouredRoles, showColoured, showGrey
 from SEACModule.scene.nodes import Node
-from SEACModule.scene.segments import Segment, SegmentVoxels, setUpSegmentation
 from SEACModule.scene.tasks import Tasks
 from SEACModule.scene.volumes import Space
 
@@ -53,7 +52,7 @@ class Mip:
         self._colours: Drawn[tuple[Coloured, Grid]] = Drawn(
             tasks, _colour, self._drawColours, exam.record, colouredRoles(COLOURS)
         )
-        self._shadows: dict[Segment, tuple[SegmentVoxels, Region, Projection]] = {}
+        self._shadows = Copies(exam.record, SHADOWS, _("Lesions on the MIP"), layouts.MIP)
 
     @property
     def watched(self) -> list[Node]:
@@ -105,30 +104,12 @@ class Mip:
         showColoured(self._exam, COLOURS, *found)
 
     def _drawShadows(self) -> None:
-        exam, projection, space = self._exam, self.projection, self.space
-        outlined = {lesion.segment: lesion.region for lesion in exam.lesions if lesion.region}
-        if not (projection and space and outlined):
-            exam.record.removePart(SHADOWS)
-            self._shadows = {}
-            return
-
-        def setUp(node: Node) -> None:
-            setUpSegmentation(node, space)
-            node.GetDisplayNode().AddViewNodeID(layouts.viewId(layouts.MIP))
-            self._shadows = {}
-
-        node = exam.record.ensurePart(SHADOWS, "vtkMRMLSegmentationNode", _("Lesions on the MIP"), setUp)
-        for segment in self._shadows.keys() - outlined.keys():
-            node.RemoveSegment(self._shadows.pop(segment)[0].segment.id)
-        for segment, region in outlined.items():
-            voxels, *drawn = self._shadows.get(segment) or (None,)
-            if not (voxels and voxels.segment.exists):
-                voxels, drawn = SegmentVoxels(Segment.ensure(node, segment.name, segment.colour)), []
-            if drawn != [region, projection]:
-                voxels.write(projection.shadow(region), space)
-                self._shadows[segment] = voxels, region, projection
-            voxels.segment.vtkSegment.SetColor(segment.colour)
-            voxels.segment.vtkSegment.SetName(segment.name)
+        lesions = self._exam.lesions
+        if (projection := self.projection) and (space := self.space):
+            outlined = {each: Original(each.name, each.segment.colour, each.region) for each in lesions if each.region}
+            self._shadows.show(outlined, space, projection.shadow)
+        else:
+            self._shadows.clear()
 
 
 def _project(grid: Grid, box: Box, rise: Rise, degrees: int) -> Projected:

@@ -17,6 +17,7 @@ from SEACLib.region import Region
 from SEACLib.segmentation.corrections import heart_of
 from SEACLib.segmentation.tuned import CORRECTION_MM
 from SEACModule.scene import cameras, layouts
+from SEACModule.scene.beside import Beside
 from SEACModule.scene.breasts import Breasts
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.experts import Experts
@@ -43,16 +44,25 @@ class Pointing:
     """Turns points of a view, in the world, into a request of the current lesion."""
 
     def __init__(
-        self, exam: SceneExam, status: Status, mip: Mip, framing: Framing, experts: Experts, breasts: Breasts
+        self,
+        exam: SceneExam,
+        status: Status,
+        mip: Mip,
+        framing: Framing,
+        experts: Experts,
+        breasts: Breasts,
+        beside: Beside,
     ) -> None:
         self._exam, self._status, self._mip, self._framing, self._experts = exam, status, mip, framing, experts
-        self._breasts = breasts
+        self._breasts, self._beside = breasts, beside
         self._retract: tuple[SceneLesion | None, Step | None, dict[str, list[float]]] | None = None
         self._retractNipple: Callable[[], object] | None = None
         self._begun: tuple[SceneLesion, SceneLesion] | None = None
 
     def voxelAt(self, view: Node, world: ArrayLike) -> Index | None:
-        """The voxel that a view shows at a point; None beside the exam."""
+        """The voxel that a view shows at a point; None beside the exam, and in the view of another visit."""
+        if layouts.roleOfView(view) == layouts.BESIDE:
+            return None
         if layouts.roleOfView(view) == layouts.MIP:
             return self._mip.voxelAt(world)
         voxel = self._exam.space.voxelAt(world)
@@ -62,6 +72,9 @@ class Pointing:
         """Include or exclude what lies there. A click in another lesion goes to it, and a distant one starts one."""
         exam, voxel = self._exam, self.voxelAt(view, world)
         self._retract = self._retractNipple = None
+        if layouts.roleOfView(view) == layouts.BESIDE:
+            self._beside.turnThere(world)
+            return
         if self._breasts.isPlacing:
             self._setNipple(view, world)
             return
@@ -82,7 +95,7 @@ class Pointing:
                 raise SEACError(_("Ctrl+click leaves a part out. Do that inside the outline."))
             return
         lesion = current or exam.addLesion()
-        if lesion.region and _distanceMm(lesion.region, voxel) > CORRECTION_MM:
+        if lesion.site and _distanceMm(lesion.outline.extent, voxel) > CORRECTION_MM:
             self._begun = lesion, (lesion := exam.addLesion())
         before, request = lesion.history.present, lesion.asked
         around = _filled(exam.series.grid, exam.series.grid.around(Box.spanning(voxel), OVERRULED_MM))
@@ -116,7 +129,7 @@ class Pointing:
 
         On the MIP it includes the voxels that are seen, and excludes those at every depth.
         """
-        if self._breasts.isPlacing:
+        if self._breasts.isPlacing or layouts.roleOfView(view) == layouts.BESIDE:
             self.click(view, points[-1], excludes)
             return
         exam, grid, self._retract, self._retractNipple = self._exam, self._exam.series.grid, None, None
@@ -142,7 +155,7 @@ class Pointing:
                 raise SEACError(_("That holds the lesion's first click. Drag the click elsewhere first."))
             request = replace(request, include=tuple(each for each in request.include if each not in voxels))
         else:
-            include = request.include or (() if lesion.region else (heart_of(voxels, ()),))
+            include = request.include or (() if lesion.site else (heart_of(voxels, ()),))
             request = replace(request, include=include, exclude=tuple(e for e in request.exclude if e not in voxels))
         stroke = Stroke.of(Intent.EXCLUDE if excludes else Intent.INCLUDE, voxels)
         self._ask(lesion, replace(request, strokes=(*(each for each in request.strokes if each != stroke), stroke)))
@@ -161,10 +174,10 @@ class Pointing:
 
     def _ask(self, lesion: SceneLesion, request: Request) -> None:
         strokes = [each for each in request.strokes if each.intent is not Intent.AVOID]
-        seed = next(iter(request.include), None) or (lesion.anchor if lesion.region else None)
+        seed = next(iter(request.include), None) or (lesion.anchor if lesion.site else None)
         if seed and lesion.record.get("keepsOut") and (others := self._others(lesion, seed)).voxel_count:
             strokes.append(Stroke.of(Intent.AVOID, others))
-        if not lesion.region:
+        if not lesion.site:
             self._framing.lookAtLesionOnceOutlined()
         lesion.ask(replace(request, strokes=tuple(strokes)))
         lesion.sync(isHeld=False)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from SEACLib.lesion import Lesion
 from SEACLib.proposals import CAVEAT, find
 from SEACLib.series import Series
-from SEACModule.scene.exam import COPY_SHARE, SceneExam
+from SEACModule.scene.exam import SceneExam, isMuchTheSame
 from SEACModule.scene.framing import Framing
 from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import SceneLesion
@@ -103,8 +103,7 @@ class Proposals:
         clicks = [*self._exam.images.markedVoxels(_OFFERED), *(v for each in lesions for v in each.asked.include[:1])]
         if any(voxel in found or voxel == found.clicks.seed for voxel in clicks):
             return True
-        regions = filter(None, (lesion.region for lesion in lesions))
-        return any((found & r).voxel_count > COPY_SHARE * min(found.voxel_count, r.voxel_count) for r in regions)
+        return any(isMuchTheSame(found, lesion.region) for lesion in lesions if lesion.region)
 
     def _goOn(self, place: int) -> bool:
         """To the first proposal from this place in the list on, or else before it. Says whether there is one."""

@@ -6,12 +6,16 @@ from typing import Protocol
 
 from SEACModule.scene.aligned import AlignedPhase
 from SEACModule.scene.attention import Attention
+from SEACModule.scene.beside import Beside
 from SEACModule.scene.breasts import Breasts
+from SEACModule.scene.changes import Changes
 from SEACModule.scene.comparing import Comparing
+from SEACModule.scene.confining import Confining
 from SEACModule.scene.curves import Curves
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.exams import Exams
 from SEACModule.scene.experts import Experts
+from SEACModule.scene.following import Following
 from SEACModule.scene.framing import Framing
 from SEACModule.scene.ftv import Ftv
 from SEACModule.scene.maps import Maps
@@ -38,14 +42,17 @@ class Reading:
     What the user has chosen to see is in the exam's record, and is shown again when they return.
     """
 
-    def __init__(self, exam: SceneExam, exams: Exams, tasks: Tasks, attention: Attention) -> None:
+    def __init__(self, exam: SceneExam, exams: Exams, tasks: Tasks, attention: Attention, following: Following) -> None:
         self.exam, self.tasks = exam, tasks
         self.experts = Experts(exam, tasks.status)
         self.maps = Maps(exam, tasks)
         self.aligned = AlignedPhase(exam, tasks)
         self.mip = Mip(exam, tasks, self.maps)
         self.framing = Framing(exam, tasks, attention)
-        self.views = Views(exam, exams, attention, self.maps)
+        self.changes = Changes(exam, following.pairs, tasks, attention)
+        self.beside = Beside(exam, exams, tasks, attention, following, self.changes, self.framing)
+        self.views = Views(exam, exams, attention, self.maps, self.beside)
+        self.confining = Confining(exam)
         self.playback = Playback(exam, tasks.status)
         self.measuring = Measuring(exam, tasks, attention)
         self.ftv = Ftv(exam, tasks, attention)
@@ -55,22 +62,21 @@ class Reading:
         self.texture = Texture(exam, tasks, attention)
         self.breasts = Breasts(exam, tasks, attention)
         self.proposals = Proposals(exam, tasks, self.framing)
-        self.pointing = Pointing(exam, tasks.status, self.mip, self.framing, self.experts, self.breasts)
+        self.pointing = Pointing(exam, tasks.status, self.mip, self.framing, self.experts, self.breasts, self.beside)
         self.parts: list[Part] = [self.maps, self.aligned, self.mip, self.framing, self.views, self.playback, self.ftv]
         self.parts += [self.measuring, self.curves, self.comparing, self.trials, self.texture, self.pointing]
-        self.parts += [self.breasts, self.proposals]
+        self.parts += [self.breasts, self.proposals, self.changes, self.beside, self.confining]
 
     @property
     def watched(self) -> list[Node]:
         """Beyond the exam's own nodes."""
-        return [
-            node for part in (self.experts, self.mip, self.aligned, self.ftv, self.breasts) for node in part.watched
-        ]
+        parts = self.experts, self.mip, self.aligned, self.ftv, self.breasts, self.beside
+        return [node for part in parts for node in part.watched]
 
     def close(self) -> None:
         self.tasks.dropAll()
         if self.exam.record.node.GetScene():
             self.framing.remember()
-            self.trials.clear()
+            self.confining.clear()
             clearViews(self.exam)
         self.exam.record.removeUnsavedParts()

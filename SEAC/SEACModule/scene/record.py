@@ -11,7 +11,7 @@ from SEACModule.scene.i18n import _
 from SEACModule.scene.nodes import PART_ATTRIBUTE, Node, nodesOf, removeNode, roleOf
 from SEACModule.scene.saving import coded, leaveUnsaved
 
-SCENE = Format("scene", 3, "")
+SCENE = Format("scene", 4, "")
 """Its upgrades act on nodes, and are in `upgrading`."""
 SAVED_PARTS = ("lesions", "experts", "embedding")
 """The roles of the parts that are saved with a scene. All others are made again when it opens."""

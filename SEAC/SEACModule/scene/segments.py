@@ -17,6 +17,7 @@ from SEACModule.scene.nodes import Node
 from SEACModule.scene.volumes import Space, fillImage, gridFrom, ijkToRas, transformBetween, voxelsOf
 
 _LABELMAP = slicer.vtkSegmentationConverter.GetBinaryLabelmapRepresentationName()
+SURFACE = slicer.vtkSegmentationConverter.GetClosedSurfaceRepresentationName()
 BEYOND_TAG = "SEAC.BeyondMl"
 """Holds the volume of an outline that lay beyond the exam, and so is not in its segment."""
 Colour = Sequence[float]

@@ -12,6 +12,7 @@ from SEACLib.stored import finding_record, restore_finding
 from SEACLib.stored.findings import restore_stroke, stroke_record
 from SEACModule.scene.preparing import Phasing
 from SEACModule.scene.record import Record
+from SEACModule.scene.segments import emptyRegion
 
 
 @dataclass
@@ -20,12 +21,14 @@ class Step:
 
     Attributes:
         erased: What a person has taken out of it by hand since it was computed. Clicks elsewhere leave that out.
+        pairedAs: The stamp of the pair that the finding's lineage was taken from.
     """
 
     finding: Lesion
     phasing: Phasing = field(default_factory=dict)
     isProposed: bool = False
     erased: Stroke | None = None
+    pairedAs: str = ""
 
     @classmethod
     def restored(cls, record: Record, region: Region) -> Step:
@@ -41,6 +44,7 @@ class Step:
         record.set("finding", finding_record(self.finding))
         record.set("phasing", self.phasing)
         record.set("isProposed", self.isProposed)
+        record.set("pairedAs", self.pairedAs)
         record.set("erased", self.erased and stroke_record(self.erased))
 
     def isOutdatedBy(self, phasing: Phasing) -> bool:
@@ -53,6 +57,11 @@ class Step:
         finding = self.finding.redrawn(region)
         return replace(self, finding=finding, isProposed=False, erased=None if erased.box.is_empty else erased)
 
+    def emptied(self) -> Step:
+        """As before its first click, and so without a lineage."""
+        finding = self.finding
+        return Step(replace(Lesion.of(emptyRegion(finding.grid)), id=finding.id, ftv=replace(finding.ftv, box=None)))
+
     def moved(self, region: Region) -> Step:
         """With its voxels on the new grid of an exam that has moved."""
         return replace(self, finding=restore_finding(finding_record(self.finding), region))
@@ -60,4 +69,5 @@ class Step:
     def inheriting(self, present: Step) -> Step:
         """With all that a finding keeps, whatever becomes of its outline."""
         kept = present.finding
-        return replace(self, finding=replace(self.finding, id=kept.id, ftv=kept.ftv))
+        finding = replace(self.finding, id=kept.id, ftv=kept.ftv, lineage=kept.lineage)
+        return replace(self, finding=finding, pairedAs=present.pairedAs)

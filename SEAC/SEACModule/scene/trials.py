@@ -12,7 +12,7 @@ from SEACLib.lesion import Lesion
 from SEACLib.region import Region
 from SEACLib.segmentation import Segmenter
 from SEACLib.settings import REPRESENTATIONS, WEIGHT_GRID
-from SEACModule.scene import ftv, layouts
+from SEACModule.scene import layouts
 from SEACModule.scene.attention import Attention
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.experts import Experts
@@ -20,8 +20,6 @@ from SEACModule.scene.framing import Framing
 from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import SceneLesion
 from SEACModule.scene.maps import showPreim
-from SEACModule.scene.measuring import LINES
-from SEACModule.scene.nodes import nodesOf
 from SEACModule.scene.segments import Segment, setUpSegmentation
 from SEACModule.scene.tasks import Report, Task, Tasks
 
@@ -94,10 +92,6 @@ class Trials:
                 self._exam.record.removePart(f"{name}Contour")
             if layouts.layoutOf(self._exam.scene) == layouts.METHODS:
                 self._framing.setLayout(layouts.READING)
-        self._keepOutOfMethodViews(layouts.layoutOf(self._exam.scene) == layouts.METHODS)
-
-    def clear(self) -> None:
-        self._keepOutOfMethodViews(False)
 
     def _subject(self, **overrides: Any) -> Any:
         """What a trial's result depends on."""
@@ -126,11 +120,3 @@ class Trials:
             node.GetDisplayNode().AddViewNodeID(layouts.viewId(name))
             Segment.ensure(node, labels[name], lesion.segment.colour, "contour").write(contour, exam.space)
             self.methods[name] = comparison
-
-    def _keepOutOfMethodViews(self, areShown: bool) -> None:
-        """Those views are for one contour each, and the expert's."""
-        views = nodesOf(self._exam.scene, "vtkMRMLAbstractViewNode") if areShown else []
-        ids = [view.GetID() for view in views if layouts.roleOfView(view) not in REPRESENTATIONS]
-        for node in filter(None, map(self._exam.record.part, ("lesions", "differences", *LINES, ftv.BOX, ftv.VOXELS))):
-            if (display := node.GetDisplayNode()) and list(display.GetViewNodeIDs()) != ids:
-                display.SetViewNodeIDs(ids)

@@ -26,8 +26,16 @@ def upgradeScene(scene: Any) -> int:
     for record in records:
         if record.get("version") == 2:
             _fromVersion2(record)
+        if record.get("version") < 4:
+            _fromVersion3(record)
         record.set("version", SCENE.version)
     return lost
+
+
+def _fromVersion3(record: Record) -> None:
+    """Version 3 left no mark on outlines that it kept out of some views. It knew no pairs, and no erased voxels."""
+    if (lesions := record.part("lesions")) and (display := lesions.GetDisplayNode()):
+        display.RemoveAllViewNodeIDs()
 
 
 def _fromVersion2(record: Record) -> None:

@@ -6,13 +6,13 @@ import slicer
 
 from SEACModule.scene import aligned, cameras, layouts, mip
 from SEACModule.scene.attention import Attention
+from SEACModule.scene.beside import Beside
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.exams import Exams
 from SEACModule.scene.i18n import _
 from SEACModule.scene.maps import COLOUR_MAPS, SUBTRACTION, Maps
 from SEACModule.scene.nodes import Node, nodesOf
-
-SURFACE = slicer.vtkSegmentationConverter.GetClosedSurfaceRepresentationName()
+from SEACModule.scene.segments import SURFACE
 
 
 def clearViews(exam: SceneExam) -> None:
@@ -31,7 +31,8 @@ class Views:
     An image is named by its role: "exam" for the phase alone, or that of any part of the exam.
     """
 
-    def __init__(self, exam: SceneExam, exams: Exams, attention: Attention, maps: Maps) -> None:
+    def __init__(self, exam: SceneExam, exams: Exams, attention: Attention, maps: Maps, beside: Beside) -> None:
+        self._beside = beside
         self._exam, self._exams, self._attention, self._maps, self._scene = exam, exams, attention, maps, exam.scene
 
     @property
@@ -58,7 +59,8 @@ class Views:
         note = ""
         if role in ("preim", "gradient") and lesion and lesion.isTraceable and not (lesion.image or lesion.isEvolving):
             note = _("Press PrEIm to see it")
-        lines = exam.name if role in (None, layouts.MIP, "exam") else note, self._caution(role)
+        title = self._beside.captions().get(role or "") or (exam.name if role in (None, layouts.MIP, "exam") else note)
+        lines = title, "" if role == layouts.BESIDE else self._caution(role)
         return {"left": left, "right": right, "top": "\n".join(filter(None, lines))}
 
     def sync(self) -> None:
@@ -101,7 +103,7 @@ class Views:
         if role == layouts.MIP:
             return part(layouts.MIP), part(mip.COLOURS)
         role = role or self.shown
-        return (part(role), None) if role == SUBTRACTION else (phase, part(role))
+        return (part(role), None) if role in (SUBTRACTION, layouts.BESIDE) else (phase, part(role))
 
     def _fill(self, layers: Node, background: Node | None, foreground: Node | None) -> None:
         ids = background and background.GetID(), foreground and foreground.GetID()

@@ -11,6 +11,7 @@ import vtk
 from SEACModule.scene.attention import Attention
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.exams import Exams
+from SEACModule.scene.following import Following
 from SEACModule.scene.i18n import _
 from SEACModule.scene.layouts import sliceViews
 from SEACModule.scene.lesion import SceneLesion
@@ -45,6 +46,7 @@ class Workspace:
         self.tasks = Tasks(self.status)
         self.exams = Exams(scene, self.tasks)
         self.reviewing = Reviewing(self.exams, self.tasks)
+        self.following = Following(self.exams, self.tasks)
         self._reading: Reading | None = None
         self._isStale = True
         self._observers: dict[Any, list[int]] = {}
@@ -59,7 +61,7 @@ class Workspace:
         """Of the current exam, unless that has a problem: then nothing of it is measured, shown or exported."""
         self._endOutdatedReading()
         if not self._reading and (exam := self.exam) and not exam.images.problem:
-            self._reading = Reading(exam, self.exams, self.tasks.scoped(), self.attention)
+            self._reading = Reading(exam, self.exams, self.tasks.scoped(), self.attention, self.following)
         return self._reading
 
     @property
@@ -130,6 +132,7 @@ class Workspace:
             current = self.exam
             for exam in self.exams:
                 self._attempt(exam.sync, exam is current, self.attention.isHeld)
+            self._attempt(self.following.sync, self.attention.isHeld)
             self._attempt(self.reviewing.sync)
             for part in reading.parts if (reading := self.reading) else ():
                 self._attempt(part.sync)
