@@ -19,6 +19,8 @@ _OF_SLICER = (
     "In vtkmSlice.cxx",  # from a VTK that was built with Viskores, whenever a box or a brush is drawn
     "Geometric issues were found",  # the DICOM module's advice on what it loads
     "and vtkSlicerMarkupsLogic with priority 0 already exists",
+    "SetColumnLongName is deprecated",  # its own reader of measurement reports calls this and the next
+    "SetUseColumnNameAsColumnHeader is deprecated",
 )
 
 

@@ -1,16 +1,10 @@
-"""SEAC's DICOM results as other programs read them: highdicom always, dciodvfy and dcmqi where they are installed."""
-
-import json
-import shutil
-import subprocess
+"""A generated exam as DICOM, and SEAC's DICOM results as highdicom and pydicom read them."""
 
 import highdicom as hd
 import numpy as np
 import pydicom
-import pytest
 from dicom_files import save, scan
 
-_PACKAGES = {"dciodvfy": "Debian's dicom3tools", "tid1500reader": "dcmqi", "segimage2itkimage": "dcmqi"}
 PATIENT = {"PatientID": "4711081", "PatientName": "Doe^Zoë", "SpecificCharacterSet": "ISO_IR 100"}
 
 
@@ -45,22 +39,3 @@ def referenced(path):
     groups = pydicom.dcmread(path).PerFrameFunctionalGroupsSequence
     images = (each.DerivationImageSequence[0].SourceImageSequence[0] for each in groups)
     return [(image.ReferencedSOPInstanceUID, image.get("ReferencedFrameNumber")) for image in images]
-
-
-def run_program(name, *arguments):
-    if not (program := shutil.which(name)):
-        pytest.skip(f"{name} is not on PATH: install {_PACKAGES[name]}")
-    return subprocess.run([program, *map(str, arguments)], capture_output=True, errors="replace", timeout=60)
-
-
-def dciodvfy_errors(paths):
-    results = [run_program("dciodvfy", path) for path in paths]
-    assert results
-    errors = [line for each in results for line in each.stderr.splitlines() if line.startswith("Error")]
-    return errors or [each.stderr for each in results if each.returncode]
-
-
-def read_with_dcmqi(path):
-    run_program("tid1500reader", "--inputDICOM", path, "--outputMetadata", listing := path.with_suffix(".json"))
-    (group,) = json.loads(listing.read_bytes())["Measurements"]
-    return group

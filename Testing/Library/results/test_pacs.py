@@ -10,17 +10,8 @@ import numpy as np
 import pydicom
 import pytest
 from dicom_files import enhanced, save, scan, scan_per_phase
-from dicom_results import (
-    dciodvfy_errors,
-    items,
-    measurement_group,
-    numbers,
-    read_with_dcmqi,
-    referenced,
-    run_program,
-    save_scanned,
-    scanned,
-)
+from dicom_programs import dciodvfy_errors, read_with_dcmqi, run_program
+from dicom_results import items, measurement_group, numbers, referenced, save_scanned, scanned
 from PIL import Image
 from pydicom.sr.codedict import codes
 
