@@ -24,8 +24,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from SEACLib.cli.click_options import add_click_arguments, clicks_from
-from SEACLib.cli.outlining import add_reference_arguments, add_result_arguments, check_target, deliver, reference_from
-from SEACLib.cli.series_options import add_exam_arguments, load_series
+from SEACLib.cli.outlining import (
+    add_reference_arguments,
+    add_result_arguments,
+    check_target,
+    deliver,
+    exam_for_result,
+    reference_from,
+)
+from SEACLib.cli.series_options import add_exam_arguments
 from SEACLib.cli.settings_options import add_settings_arguments, settings_from
 from SEACLib.errors import SEACError
 from SEACLib.followup import AlignmentError, align, check_visits, follow, pair
@@ -60,7 +67,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     settings = settings_from(args)
     _check_paths(args)
-    earlier, later = read_series(args.earlier, choose=args.earlier_choose), load_series(args)
+    earlier, later = read_series(args.earlier, choose=args.earlier_choose), exam_for_result(args)
     check_visits(earlier, later)
     earlier, finding = read_finding(args.result, earlier, args.earlier_segment)
     visits, clicks = read_visits(args.result, earlier, finding), clicks_from(args, later.grid, corrects=True)

@@ -13,7 +13,7 @@ from SEACLib.report.chart import DARK, curve_chart
 from SEACLib.report.entry import Entry
 from SEACLib.report.pictures import colour_key, key_images
 from SEACLib.report.remarks import remarks
-from SEACLib.report.wording import UNCHECKED, caveats, change_words, sentence
+from SEACLib.report.wording import UNCHECKED, caveat_sentences, change_words, sentence
 from SEACLib.series import Series
 from SEACLib.view import Colour
 
@@ -32,7 +32,7 @@ def draw_overview(series: Series, entry: Entry) -> Image.Image:
     warnings = [*([f"Check this outline. {doubts}"] if doubts else []), *remarks(series, entry)]
     warnings = [UNCHECKED, *warnings] if entry.is_proposed else warnings
     if entry.course:
-        warnings += [f"{text} That affects: {names}." for text, names in caveats(entry.course.change).items()]
+        warnings += caveat_sentences(entry.course.change)
     texts = [(sentence(entry), INK), (change_words(entry), INK), *((warning, WARNING) for warning in warnings)]
     lines = [(line, colour) for text, colour in texts for line in wrap(_lettered(text), LINE_LETTERS)]
     rows = -(-len(pictures) // COLUMNS)

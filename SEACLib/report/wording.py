@@ -45,6 +45,10 @@ def caveats(change: Change) -> dict[str, str]:
     return {caveat: ", ".join(names) for caveat, names in affected.items()}
 
 
+def caveat_sentences(change: Change) -> list[str]:
+    return [f"{text} That affects: {names}." for text, names in caveats(change).items()]
+
+
 def change_table(change: Change) -> str:
     """For a terminal: each figure, and under it what to mind about it."""
     lines = figures.as_text(figures.read(figures.CHANGE, change)).splitlines()

@@ -17,7 +17,7 @@ from SEACLib.lesion import Doubt, Origin
 from SEACLib.report import Entry, draw_overview, remarks, sentence
 from SEACLib.report.captures import captioned_images
 from SEACLib.report.overview import RESEARCH_USE
-from SEACLib.report.wording import UNCHECKED
+from SEACLib.report.wording import UNCHECKED, caveat_sentences, change_words
 from SEACLib.results.record import DICOM_SEG
 from SEACLib.series import DicomSource, Series
 
@@ -57,7 +57,7 @@ def encode_dicom(
         overview: That of the entry, if it is drawn already.
     """
     from SEACLib.io.dicom.capture_writer import make_captures
-    from SEACLib.io.dicom.derived import SourceImages, discreetly, encoded
+    from SEACLib.io.dicom.derived import SourceImages, discreetly, encoded, new_series
     from SEACLib.io.dicom.seg_writer import make_seg
     from SEACLib.io.dicom.sr_writer import make_report
 
@@ -68,11 +68,10 @@ def encode_dicom(
         if with_report:
             found = _observations(series, entry, images.are_of_breasts)
             pictures = [(each.caption, each.image) for each in captioned_images(series, entry, _PIXELS)]
-            pictures.append(("Overview", overview or draw_overview(series, entry)))
-            datasets += [
-                make_report(seg, images, found),
-                *make_captures(pictures, images, entry.lesion.name, found.side),
-            ]
+            sheet = [("Overview", overview or draw_overview(series, entry))]
+            datasets.append(make_report(seg, images, found))
+            for kind, shown in (("key images", pictures), ("overview", sheet)):
+                datasets += make_captures(shown, images, new_series(kind, entry.lesion.name), found.side)
         names = (name.replace(".", f"-{number}.") if number > 1 else name for name in DICOM_FILES)
         return dict(zip(names, map(encoded, datasets), strict=False))
 
@@ -85,23 +84,23 @@ def dicom_files(names: Iterable[str]) -> list[str]:
 def _observations(series: Series, entry: Entry, is_breast_exam: bool) -> Observations:
     from SEACLib.io.dicom.sr_writer import Observations
 
-    measurements = entry.measurements
+    measurements, doubts = entry.measurements, entry.lesion.doubts
+    own = [each for section in figures.sections(measurements).values() for each in section]
     return Observations(
-        figures=[each for section in figures.sections(measurements).values() for each in section],
+        figures=own + (figures.read(figures.CHANGE, entry.course.change) if entry.course else []),
         side=measurements.side,
-        is_in_breast=measurements.location is not None or (is_breast_exam and not _is_behind_breast(entry)),
-        doubts=entry.lesion.doubts,
+        is_in_breast=measurements.location is not None or (is_breast_exam and Doubt.NOT_BREAST_TISSUE not in doubts),
+        doubts=doubts,
         comments=list(_comments(series, entry)),
         parameters=list(_parameters(entry)),
     )
 
 
-def _is_behind_breast(entry: Entry) -> bool:
-    return Doubt.NOT_BREAST_TISSUE in entry.lesion.doubts
-
-
 def _comments(series: Series, entry: Entry) -> Iterator[str]:
     yield sentence(entry)
+    if entry.course:
+        yield change_words(entry)
+        yield from caveat_sentences(entry.course.change)
     if entry.is_proposed:
         yield UNCHECKED
     yield from (f"Check this outline. {doubt.value}" for doubt in entry.lesion.doubts)

@@ -5,20 +5,20 @@ import pydicom
 import slicer
 from desktop_exams import reopen, shownMask, twoLesions
 from desktop_user import User
-from dicom_files import save, scan_per_phase
+from dicom_files import save
 from dicom_results import numbers, referenced, scanned
 from DICOMLib import DICOMUtils
 
 from SEACLib.io import read_region
 
 
-def loadWithDicomModule(user, folder, database):
-    slicer.util.selectModule("DICOM")
+def loadAsSequence(user, folder, database):
+    """As the DICOM module does with its default settings."""
+    slicer.util.selectModule("Data")
     DICOMUtils.importDicom(str(folder), database)
-    browser = slicer.modules.DICOMWidget.browserWidget
-    browser.dicomBrowser.dicomTableManager().patientsTable().selectAll()
-    user.idle(0.3)
-    user.press(browser.loadButton)
+    plugin = slicer.modules.dicomPlugins["MultiVolumeImporterPlugin"]()
+    loadables = plugin.examine([list(database.filesForSeries(uid)) for uid in database.seriesForStudy("2.25.1")])
+    plugin.load(next(each for each in loadables if getattr(each, "loadAsVolumeSequence", False)))
     slicer.util.selectModule("SEAC")
     user.wait()
 
@@ -33,12 +33,14 @@ def exportForPacs(user, parent):
     return folder
 
 
-def test_an_exam_of_the_dicom_module_leaves_for_a_pacs_even_after_reopening(user: User, tmp_path):
+def test_a_sequence_of_the_dicom_module_leaves_for_a_pacs_even_after_reopening(user: User, tmp_path):
     exam = twoLesions()
-    save(tmp_path / "images", datasets := scanned(exam.series, scan_per_phase))
+    save(tmp_path / "images", datasets := scanned(exam.series))
     with DICOMUtils.TemporaryDICOMDatabase(str(tmp_path / "database")) as database:
-        loadWithDicomModule(user, tmp_path / "images", database)
-        grid = user.workspace.exam.series.grid
+        loadAsSequence(user, tmp_path / "images", database)
+        (sequence,), grid = user.workspace.exam.source.nodes, user.workspace.exam.series.grid
+        assert sequence.GetAttribute("MultiVolume.FrameLabels")
+        assert not sequence.GetAttribute("DICOM.instanceUIDs")
         user.clickVoxel(grid.voxel_at(exam.series.grid.to_lps(exam.click)))
         mask, early = shownMask(user), user.workspace.exam.preparing.phasing["early"]
         first = exportForPacs(user, tmp_path / "fresh")
@@ -47,10 +49,11 @@ def test_an_exam_of_the_dicom_module_leaves_for_a_pacs_even_after_reopening(user
         for file in (*first.iterdir(), *folder.iterdir()):
             assert database.fileForInstance(pydicom.dcmread(file).SOPInstanceUID).startswith(str(tmp_path / "database"))
         assert np.array_equal(read_region(folder / "lesion.dcm", grid).mask, mask)
-        numbered = {each.SOPInstanceUID: each.SeriesNumber for each in datasets}
-        assert {numbered[uid] for uid, _ in referenced(folder / "lesion.dcm")} == {5 + early}
+        phases = {each.SOPInstanceUID: number // grid.size[2] for number, each in enumerate(datasets)}
+        assert {phases[uid] for uid, _ in referenced(folder / "lesion.dcm")} == {early}
         assert np.isclose(numbers(folder / "measurements.dcm")["118565006"][0], mask.sum() * grid.voxel_ml)
-        DICOMUtils.loadSeriesByUID([str(pydicom.dcmread(folder / "measurements.dcm").SeriesInstanceUID)])
+        names = "measurements.dcm", "key-slice.dcm", "key-overview.dcm"
+        DICOMUtils.loadSeriesByUID([str(pydicom.dcmread(folder / name).SeriesInstanceUID) for name in names])
         (table,) = (each for each in slicer.util.getNodesByClass("vtkMRMLTableNode") if "SEAC meas" in each.GetName())
         assert (table.GetColumnName(1), table.GetCellText(0, 0)) == ("Volume [cm3]", "Lesion 1")
         user.clickItem("experts", "Lesion 1")

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import highdicom as hd
 import numpy as np
 from PIL import Image
 
-from SEACLib.io.dicom.derived import SourceImages, new_series, short_text
-
-_SERIES_NUMBER = 9002
+from SEACLib.io.dicom.derived import SourceImages, short_text
 
 
 def make_captures(
-    pictures: Sequence[tuple[str, Image.Image]], images: SourceImages, name: str, side: str | None
+    pictures: Sequence[tuple[str, Image.Image]], images: SourceImages, series: dict[str, Any], side: str | None
 ) -> Iterator[hd.sc.SCImage]:
-    """One series, of these pictures with their captions, about the finding of this name."""
-    series = new_series(_SERIES_NUMBER, f"key images of {name}")
+    """These pictures with their captions, as a `new_series`. Slicer loads that only if all have one size."""
     for number, (caption, picture) in enumerate(pictures, 1):
         capture = hd.sc.SCImage.from_ref_dataset(
             ref_dataset=images.header,

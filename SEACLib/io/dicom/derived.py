@@ -22,6 +22,7 @@ from SEACLib.io.dicom.header import PARSE_ERRORS, parsing
 from SEACLib.series import DicomSource
 
 PRODUCT = "SEAC"
+SERIES_NUMBERS = {"outline": 9000, "measurements": 9001, "key images": 9002, "overview": 9003}
 _MAY_BE_EMPTY = (
     *("PatientID", "PatientName", "PatientBirthDate", "PatientSex"),
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
@@ -60,12 +61,12 @@ class SourceImages:
         return str(self.header.get("BodyPartExamined")).upper() == "BREAST"
 
 
-def new_series(number: int, description: str) -> dict[str, Any]:
-    """The arguments that highdicom takes for any series of SEAC's."""
+def new_series(kind: str, subject: str) -> dict[str, Any]:
+    """The arguments that highdicom takes for a series of one of the `SERIES_NUMBERS`."""
     return {
         "series_instance_uid": hd.UID(),
-        "series_number": number,
-        "series_description": short_text(f"{PRODUCT} {description}"),
+        "series_number": SERIES_NUMBERS[kind],
+        "series_description": short_text(f"{PRODUCT} {kind} of {subject}"),
         "manufacturer": PRODUCT,
         "manufacturer_model_name": PRODUCT,
         "software_versions": __version__,

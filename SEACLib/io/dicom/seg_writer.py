@@ -18,8 +18,6 @@ from SEACLib.io.segments import SegmentContent
 from SEACLib.lesion import Origin
 from SEACLib.series import DicomImage
 
-_SERIES_NUMBER = 9000
-
 
 def make_seg(outlines: Sequence[SegmentContent], images: SourceImages) -> hd.seg.Segmentation:
     """A finding that is gone is a segment without voxels."""
@@ -40,7 +38,7 @@ def make_seg(outlines: Sequence[SegmentContent], images: SourceImages) -> hd.seg
         segment_descriptions=[_describe(number, each) for number, each in enumerate(outlines, 1)],
         sop_instance_uid=hd.UID(),
         instance_number=1,
-        **new_series(_SERIES_NUMBER, "lesion outlines" if outlines[1:] else f"outline of {outlines[0].lesion.name}"),
+        **new_series("outline", ", ".join(each.lesion.name for each in outlines)),
     )
     _refer(seg, images)
     return seg

@@ -13,7 +13,6 @@ from SEACLib.io.dicom import concepts
 from SEACLib.io.dicom.derived import PRODUCT, SourceImages, new_series, uid_of
 from SEACLib.lesion import Doubt, lasting_id
 
-_SERIES_NUMBER = 9001
 _SIGNIFICANT_DIGITS = 6
 _DEVICE_UID = uid_of(lasting_id(PRODUCT))
 """Names the program as the observer. It is the same on every computer."""
@@ -68,7 +67,7 @@ def make_report(seg: hd.seg.Segmentation, images: SourceImages, found: Observati
         instance_number=1,
         is_complete=True,
         coding_schemes=[scheme],
-        **new_series(_SERIES_NUMBER, f"measurements of {segment.SegmentLabel}"),
+        **new_series("measurements", segment.SegmentLabel),
     )
 
 

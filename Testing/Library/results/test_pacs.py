@@ -14,11 +14,13 @@ from dicom_programs import dciodvfy_errors, read_with_dcmqi, run_program
 from dicom_results import items, measurement_group, numbers, referenced, save_scanned, scanned
 from PIL import Image
 from pydicom.sr.codedict import codes
+from scipy import ndimage
 
 from SEACLib import Region, figures
 from SEACLib.cli.main import main
 from SEACLib.cohort import Review, Workers, read_cases, run_batch
-from SEACLib.io import adjust_series, read_region, read_series, write_dicom_seg, write_series
+from SEACLib.followup import Response
+from SEACLib.io import adjust_series, read_region, read_series, write_dicom_seg, write_region, write_series
 from SEACLib.io.dicom import concepts
 from SEACLib.lesion import Doubt, Lesion
 from SEACLib.phantom import LesionSpec, make_exam
@@ -91,7 +93,7 @@ def test_the_files_join_the_study_and_the_report_refers_to_the_segment(result, s
         seg.pixel_array.sum() * series.grid.voxel_ml, rel=1e-5
     )
     assert {each.SOPClassUID for each in captures} == {pydicom.uid.SecondaryCaptureImageStorage}
-    assert len({each.SeriesInstanceUID for each in captures}) == 1
+    assert len({(each.SeriesInstanceUID, each.Rows, each.Columns) for each in captures}) == 2
     assert np.array_equal(captures[-1].pixel_array, Image.open(result / "overview.png"))
     assert np.array_equal(read_series([series.sources[0].files[0].parent, result]).phases, series.phases)
 
@@ -168,12 +170,48 @@ def test_dciodvfy_finds_no_error_in_those_either(stripped):
     assert dciodvfy_errors(stripped) == []
 
 
+@pytest.fixture(scope="module")
+def visits(home, result):
+    """The results of two later visits: with a smaller outline, and then with none."""
+    earlier, exam = result, home / "exam"
+    write_region(Region.from_mask(ndimage.binary_erosion(EXAM.truth.mask), EXAM.series.grid), home / "rest.nrrd")
+    for number, options in ((2, ["--mask", home / "rest.nrrd"]), (3, ["--nothing-remains"])):
+        later = home / f"exam{number}"
+        study = {"StudyDate": f"20200{number}02", "StudyInstanceUID": f"2.25.1{number}"}
+        save_scanned(later, replace(EXAM.series, phases=[each + number for each in EXAM.series.phases]), **study)
+        arguments = [earlier, "--earlier", exam, "--later", later, *options, "--out", home / f"result{number}"]
+        assert main(["follow", *map(str, arguments), "--dicom-sr"]) == 0
+        earlier, exam = home / f"result{number}", later
+    return home / "result2", home / "result3"
+
+
+def test_a_finding_keeps_its_tracking_uid_and_later_reports_hold_its_change(result, visits):
+    reports = [folder / "measurements.dcm" for folder in (result, *visits)]
+    assert [pydicom.dcmread(path).StudyInstanceUID for path in reports] == ["2.25.1", "2.25.12", "2.25.13"]
+    tracked = {pydicom.dcmread(path.with_name("lesion.dcm")).SegmentSequence[0].TrackingUID for path in reports}
+    assert len(tracked | {measurement_group(path).tracking_uid for path in reports}) == 1
+    first, second, last = map(numbers, reports)
+    assert "CHANGE_VOLUME" not in first
+    assert second["CHANGE_VOLUME"] == (pytest.approx(100 * (second[VOLUME][0] / first[VOLUME][0] - 1), abs=0.01), "%")
+    assert (last[VOLUME][0], last["CHANGE_DIAMETER"][0]) == (0, -100)
+    assert not {"MEAN_INITIAL", "PEAK_SER", "CHANGE_PE"} & set(last)
+    assert items(reports[2], "Current Response") == [codes.DCM.TargetLesionCompleteResponse.value]
+    assert "o residual enhancement" in items(reports[2], "Comment")[0]
+    assert not pydicom.dcmread(visits[1] / "lesion.dcm").pixel_array.any()
+
+
+def test_other_programs_take_a_finding_that_is_gone(visits):
+    assert dciodvfy_errors([visits[1] / name for name in DICOM_FILES]) == []
+    assert float(read_with_dcmqi(visits[1] / "measurements.dcm")["measurementItems"][0]["value"]) == 0
+
+
 def test_every_code_is_of_a_figure_and_is_its_own():
     named = concepts.QUANTITIES | concepts.CLASSES
     assert set(named) <= {*figures.FIGURES, *(each.key for each in figures.CHANGE)}
     values = [each.name.value for each in named.values()]
     assert len(set(values)) == len(values)
     assert max(map(len, values)) <= 16
+    assert set(concepts.CLASSES["response"].values) == set(Response)
 
 
 def test_no_report_stays_beside_another_outline(home, series, tmp_path):
