@@ -6,7 +6,7 @@ measurements. Nothing is written if anything fails.
 
 examples:
   seac segment exam --ijk 86 46 48 --out result
-  seac segment exam --ras -124 40 -20 --out result --report --dicom-seg
+  seac segment exam --ras -124 40 -20 --out result --report --dicom-sr
   seac segment pre.nii post1.nii post2.nii --points clicks.mrk.json --out result
 
   Cut a vessel off, add a second focus, and score against an expert's outline:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from io import BytesIO
 from typing import Any
 from uuid import UUID
@@ -13,6 +14,7 @@ import highdicom as hd
 import numpy as np
 import pydicom
 from pydicom.datadict import dictionary_VM
+from pydicom.filereader import read_partial
 from pydicom.valuerep import DA, DT, TM, validate_value
 
 from SEACLib import __version__
@@ -28,7 +30,7 @@ _MAY_BE_EMPTY = (
     *("AccessionNumber", "StudyID", "StudyDate", "StudyTime"),
 )
 _NEEDED_UIDS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID", "FrameOfReferenceUID")
-_OF_FRAMES = ("NumberOfFrames", "SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence")
+_FRAMES_BEGIN = pydicom.tag.Tag("SharedFunctionalGroupsSequence")
 _STRICT_VRS: dict[str, Callable[[Any], object]] = {"DA": DA, "DT": DT, "TM": TM, "DS": float, "IS": int}
 _TEXT_VRS = ("LO", "PN", "SH", "UI")
 _SHORT_TEXT_BYTES = 64
@@ -63,7 +65,10 @@ class SourceImages:
 
 def new_series(kind: str, subject: str) -> dict[str, Any]:
     """The arguments that highdicom takes for a series of one of the `SERIES_NUMBERS`."""
+    now = datetime.now().replace(microsecond=0)
     return {
+        **{f"{level}_date": now.date() for level in ("series", "content")},
+        **{f"{level}_time": now.time() for level in ("series", "content")},
         "series_instance_uid": hd.UID(),
         "series_number": SERIES_NUMBERS[kind],
         "series_description": short_text(f"{PRODUCT} {kind} of {subject}"),
@@ -103,10 +108,9 @@ def _read_header(source: DicomSource) -> pydicom.Dataset:
     """The first file's attributes as text in Unicode, without the values that break their type."""
     if not stored_at(source.files[0]).is_file():
         raise SEACError("The exam's DICOM files are no longer where they were read. Load the exam again.")
-    with unpacked(source.files[:1]) as ([path], _), parsing(path):
-        dataset = pydicom.dcmread(path, stop_before_pixels=True, force=True)
-        for keyword in _OF_FRAMES:
-            dataset.pop(keyword, None)
+    with unpacked(source.files[:1]) as ([path], _), parsing(path), path.open("rb") as file:
+        dataset = read_partial(file, stop_when=lambda tag, _vr, _length: tag >= _FRAMES_BEGIN, force=True)
+        dataset.pop("NumberOfFrames", None)
         _mend(dataset)
     return dataset
 
