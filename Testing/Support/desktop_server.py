@@ -18,6 +18,7 @@ _LEVEL, _ORIGIN = 2, 3  # columns of the error log
 _OF_SLICER = (
     "In vtkmSlice.cxx",  # from a VTK that was built with Viskores, whenever a box or a brush is drawn
     "Geometric issues were found",  # the DICOM module's advice on what it loads
+    "No geometry information available",  # and on any secondary capture
     "and vtkSlicerMarkupsLogic with priority 0 already exists",
     "SetColumnLongName is deprecated",  # its own reader of measurement reports calls this and the next
     "SetUseColumnNameAsColumnHeader is deprecated",
