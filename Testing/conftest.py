@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from cohorts import edit_case, write_cohort
 from hypothesis import settings
+from remembering import remember_steps
 from threadpoolctl import threadpool_limits
 
 from SEACLib.cohort import Workers, read_cases, run_batch
@@ -13,18 +14,32 @@ from SEACLib.errors import NoLesionError
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 
+LONGEST = ("Desktop", "Scene", "cohort", "test_docs.py", "segmentation", "cli", "test_wheel.py")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A file's tests share a process and so their fixtures, and all desktop tests share one."""
+    """A folder's tests share a process and so their exams. The longest start first, so that all end together."""
+
+    def group(item):
+        return item.path.name if item.path.parent.name in ("Testing", "Library") else item.path.parent.name
+
+    items.sort(key=lambda item: (*LONGEST, group(item)).index(group(item)))
     for item in items:
-        item.add_marker(pytest.mark.xdist_group("desktop" if item.path.parent.name == "Desktop" else item.path.name))
+        item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
     """The tests run in parallel, where the threads of linear algebra only get in each other's way."""
     with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def remembered_steps(request):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        remember_steps(monkeypatch, request.path)
         yield
 
 

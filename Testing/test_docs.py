@@ -1,7 +1,9 @@
 """The manual's ``python`` and ``sh`` blocks run, in order, in a folder that holds ``seac demo --out demo``."""
 
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -37,8 +39,21 @@ def test_the_examples_run(page, demo, tmp_path, monkeypatch):
                 pytest.importorskip(library, reason=f"the rest of {page.name} needs {library}")
             exec(compile(code, page.name, "exec"), names)
         else:
-            done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True, check=False)
-            assert done.returncode == 0, f"{code}\n{done.stderr}"
+            for line in code.replace("\\\n", " ").splitlines():
+                run(line)
+
+
+def run(line):
+    """A plain `seac` command runs in this process, which spares its imports. Anything else is for the shell."""
+    if line.startswith("seac ") and not set(line) & set("|&;<>$`*?~#"):
+        assert main(shlex.split(line)[1:]) == 0, line
+    else:
+        subprocess.run(["sh", "-ec", line], check=True)
+
+
+def test_the_command_is_installed(demo):
+    command = shutil.which("seac", path=Path(sys.executable).parent)
+    assert "phases" in json.loads(subprocess.check_output([command, "info", demo / "exam.seq.nrrd", "--json"]))
 
 
 def anchors(page):

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from SEACLib import figures
 from SEACLib.followup.course import PARTIAL_PERCENT, Course
@@ -18,7 +17,6 @@ from SEACLib.series import Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _MEAN, _SUSPICIOUS = "#e8a810", "#e84848"
 _INCHES = 2.56
@@ -39,6 +37,8 @@ def curve_chart(series: Series, measurements: Measurements, pixels: int, theme: 
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 
+    from SEACLib.report.plotting import rendered
+
     exam = prepare(series)
     caption, curves = _curves(exam, measurements)
     seconds = seconds_from_injection(exam.timeline) if exam.dynamic else None
@@ -57,12 +57,14 @@ def curve_chart(series: Series, measurements: Measurements, pixels: int, theme: 
     axes.legend(loc="lower right", frameon=False, fontsize=8, labelcolor=theme.ink, handlelength=1)
     unit = "seconds since the injection" if seconds is not None else "phase" if exam.dynamic else "contrast"
     figure.text(0.95, 0.02, unit, ha="right", va="bottom", size=8, color=theme.ink)
-    return Picture(caption, _drawn(figure))
+    return Picture(caption, rendered(figure))
 
 
 def course_chart(course: Course, pixels: int, theme: Theme) -> Picture:
     """The four figures of a finding at each visit, over the days if all are known. The diameter has RECIST's limit."""
     from matplotlib.figure import Figure
+
+    from SEACLib.report.plotting import rendered
 
     days = [day for day in course.days if day is not None]
     is_dated = len(set(days)) == len(course.visits)
@@ -79,20 +81,12 @@ def course_chart(course: Course, pixels: int, theme: Theme) -> Picture:
         _rule(axes, theme)
     partial = course.visits[0].diameter_mm * (1 + PARTIAL_PERCENT / 100)
     panels[0].axhline(partial, color=theme.ink, lw=0.8, ls="--")
-    return Picture("Each visit. Below the dashed line, the diameter has fallen by 30 %.", _drawn(figure))
+    return Picture("Each visit. Below the dashed line, the diameter has fallen by 30 %.", rendered(figure))
 
 
 def _rule(axes: Axes, theme: Theme) -> None:
     axes.tick_params(length=0, labelsize=8, labelcolor=theme.ink)
     axes.grid(axis="y", color=theme.rule)
-
-
-def _drawn(figure: Figure) -> Image.Image:
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
 def _curves(exam: PreparedExam, measurements: Measurements) -> tuple[str, dict[tuple[str, str], Floats]]:

@@ -12,12 +12,14 @@ from SEACLib.errors import SEACError
 DONE, REFUSED, KILLED = "done", "refused", "killed"
 needs_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and resource limits")
 _CHANGES = {"os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir"}
+_PRELOADED = ["SEACLib.cohort", "SEACLib.phantom", "SEACLib.report.plotting", "filelock", "jinja2", "joblib", "pytest"]
+"""What each process would otherwise import again."""
 
 
 def meet_fault(function, *arguments, kill_at=None, size_limit=None):
     """``kill_at`` counts the changes that the process makes to any folder: it is killed just before that one."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["SEACLib.cohort", "matplotlib.figure", "matplotlib.backends.backend_agg", "pytest"])
+    context.set_forkserver_preload(_PRELOADED)
     process = context.Process(target=_run, args=(function, arguments, kill_at, size_limit))
     process.start()
     process.join()

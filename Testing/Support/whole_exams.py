@@ -11,7 +11,7 @@ from SEACLib.io import read_region
 
 
 def changed(series, change, grid=None):
-    return replace(series, phases=tuple(map(change, series.phases)), grid=grid or series.grid, source=None)
+    return replace(series, phases=tuple(map(change, series.phases)), grid=grid or series.grid, sources=())
 
 
 def stored_as(series, axes=(0, 1, 2), flips=()):

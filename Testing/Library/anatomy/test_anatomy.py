@@ -1,6 +1,7 @@
 """Generated exams, whose skin, wall, nipples and heart are known in closed form."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -30,6 +31,7 @@ def bright_fat():
     return make_pair(fat_suppression=False, **SCAN)
 
 
+@cache
 def depths(pair):
     """Under the skin and behind the wall, of each voxel."""
     grid = pair.series.grid
