@@ -47,10 +47,16 @@ class Positions:
         step = min(self.grid.spacing) / 5
         share = np.zeros(self.grid.shape, np.float32)
         for path, radii in zip(paths, radii_mm, strict=True):
-            points, volumes = _fill_tube(path, radii, step)
-            voxels = np.rint(self.grid.to_ijk(points)).astype(int)
-            seen = ((voxels >= 0) & (voxels < self.grid.size)).all(axis=1)
-            np.add.at(share, tuple(voxels[seen].T[::-1]), volumes[seen] / (1000 * self.grid.voxel_ml))
+            points, volumes = _fill_tube(path, radii, step, self.grid.corners)
+            i, j, k = (
+                np.rint((line - start) * (1 / spacing)).astype(int)
+                for line, start, spacing in zip(points, self.grid.origin, self.grid.spacing, strict=True)
+            )
+            width, height, depth = self.grid.size
+            seen = (i >= 0) & (i < width) & (j >= 0) & (j < height) & (k >= 0) & (k < depth)
+            np.add.at(
+                share.reshape(-1), ((k * height + j) * width + i)[seen], volumes[seen] / (1000 * self.grid.voxel_ml)
+            )
         return np.minimum(share, 1)
 
 
@@ -60,19 +66,22 @@ def share_inside(level: Floats, blur: float = 0.0) -> Floats:
     return np.clip(0.5 + level / change, 0, 1)
 
 
-def _fill_tube(path: Floats, radii: Floats, step: float) -> tuple[Floats, Floats]:
-    """Points about ``step`` apart that fill a tube evenly, and the volume that each stands for."""
+def _fill_tube(path: Floats, radii: Floats, step: float, corners: Floats) -> tuple[Floats, Floats]:
+    """Points about ``step`` apart that fill a tube evenly, shaped (3, n), and the volume that each stands for.
+
+    Its stretches that cannot reach the box with these corners are left out.
+    """
     length = np.r_[0, np.linalg.norm(np.diff(path, axis=0), axis=1).cumsum()]
     along = np.arange(step / 2, length[-1], step)
-    *centre, radius = (np.interp(along, length, column) for column in (*path.T, radii))
-    tangent = np.gradient(np.transpose(centre), step, axis=0)
-    across = np.cross(tangent, (0.13, 0.29, 0.95))
-    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    centre, radius = np.array([np.interp(along, length, line) for line in path.T]), np.interp(along, length, radii)
+    tangent = np.gradient(centre, step, axis=1)
+    beyond = np.maximum(corners.min(axis=0) - centre.T, centre.T - corners.max(axis=0)).max(axis=1)
+    centre, tangent, radius = (each[..., beyond <= radius + step] for each in (centre, tangent, radius))
+    across = np.cross(tangent, (0.13, 0.29, 0.95), axis=0)
+    across /= np.linalg.norm(across, axis=0)
     count = int(np.pi * (radii.max() / step) ** 2) + 8
-    sunflower = (
-        np.sqrt((np.arange(count)[:, None, None] + 0.5) / count) * np.exp(2.4j * np.arange(count))[:, None, None]
-    )
-    offsets = sunflower.real * across + sunflower.imag * np.cross(tangent, across)
-    stagger = np.linspace(-step / 2, step / 2, count, endpoint=False)[:, None, None] * tangent
-    points = np.transpose(centre) + radius[:, None] * offsets + stagger
-    return points.reshape(-1, 3), np.tile(np.pi * radius**2 * step / count, count).astype(np.float32)
+    sunflower = np.sqrt((np.arange(count)[:, None] + 0.5) / count) * np.exp(2.4j * np.arange(count))[:, None]
+    offsets = sunflower.real * across[:, None] + sunflower.imag * np.cross(tangent, across, axis=0)[:, None]
+    stagger = np.linspace(-step / 2, step / 2, count, endpoint=False)[:, None] * tangent[:, None]
+    points = centre[:, None] + radius * offsets + stagger
+    return points.reshape(3, -1), np.tile(np.pi * radius**2 * step / count, count).astype(np.float32)
