@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import slicer
 
 from SEACModule.scene import aligned, cameras, layouts, mip
@@ -65,7 +67,8 @@ class Views:
 
     def sync(self) -> None:
         views = layouts.sliceViews(self._scene)
-        owners = [self._exams.owning(self._scene.GetNodeByID(each.GetBackgroundVolumeID() or "")) for _, each in views]
+        owning = cache(self._exams.owning)  # most views show the same volume
+        owners = [owning(self._scene.GetNodeByID(each.GetBackgroundVolumeID() or "")) for _, each in views]
         if not self._attention.isActive and self._exam not in owners and (other := next(filter(None, owners), None)):
             self._exams.open(other.source.nodes)  # The user has turned to that exam in another module.
             return

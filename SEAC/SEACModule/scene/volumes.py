@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,15 @@ def ijkToRas(grid: Grid) -> Any:
 
 def gridFrom(image: Any, matrix: Any) -> Grid:
     """The grid of an image whose extent need not start at 0, from its IJK to RAS matrix."""
-    affine = LPS_TO_RAS @ slicer.util.arrayFromVTKMatrix(matrix)
-    affine[:, 3] = affine @ (*image.GetExtent()[::2], 1)
-    return Grid.from_affine(image.GetDimensions(), affine)
+    return _grid(image.GetDimensions(), image.GetExtent()[::2], matrix.GetData())
+
+
+@lru_cache
+def _grid(size: Index, start: Index, elements: tuple[float, ...]) -> Grid:
+    """Each tick asks for the grid of every phase."""
+    affine = LPS_TO_RAS @ np.reshape(elements, (4, 4))
+    affine[:, 3] = affine @ (*start, 1)
+    return Grid.from_affine(size, affine)
 
 
 def gridOf(volume: Node, frame: Node | None) -> Grid:
