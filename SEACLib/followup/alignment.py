@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.followup.deformation import Deformation
-from SEACLib.followup.pattern import Pattern, interpolated, positions_of
+from SEACLib.followup.pattern import Pattern, Sampler, positions_of
 from SEACLib.followup.search import Pose, poses
 from SEACLib.followup.visit import check_visits
 from SEACLib.geometry import Box, Floats, Grid, as_index, as_vector
@@ -71,7 +71,7 @@ class Alignment:
         count = np.prod(np.ceil(np.multiply(window.shape, window.sampling) / _LATTICE_MM) + 1)
         lattice = Window.over(window.exam, window.bounds, window.box, max(count, 64))
         places = np.moveaxis(self.to_earlier(positions_of(lattice.grid)), -1, 0)
-        return np.moveaxis(lattice.onto(window, places), 0, -1)
+        return np.moveaxis(lattice.onto(window, places.astype(np.float32)), 0, -1)
 
     def carried(self, region: Region) -> Region:
         """Voxels of the earlier exam on the later one's grid. One that is thinner than those keeps its nearest."""
@@ -84,7 +84,7 @@ class Alignment:
             return Region(grid, box, np.zeros(box.shape, bool)).trimmed()
         margined = region.box.grown(1)
         origins = self.origins(Window.over(grid, grid.box, box))
-        inside = interpolated(region.on(margined), region.grid.cropped(margined), origins, 0) > 0.5
+        inside = Sampler(region.grid.cropped(margined), origins)(region.on(margined)) > 0.5
         if not inside.any():
             inside[*(voxels[[voxel in box for voxel in voxels]] - box.start).T[::-1]] = True
         return Region(grid, box, inside).trimmed()

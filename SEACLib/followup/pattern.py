@@ -44,7 +44,7 @@ class Pattern:
 
     def at(self, lps: Floats) -> Floats:
         """At positions shaped (..., 3). NaN beyond the window."""
-        return interpolated(self.values, self.window.grid, lps)
+        return Sampler(self.window.grid, lps)(self.values, np.nan)
 
 
 def positions_of(grid: Grid) -> Floats:
@@ -52,13 +52,21 @@ def positions_of(grid: Grid) -> Floats:
     return grid.to_lps(np.moveaxis(np.indices(grid.shape, np.float32)[::-1], 0, -1))
 
 
-def interpolated(image: Floats | Mask, grid: Grid, lps: Floats, beyond: float = np.nan) -> Floats:
-    """An image on a grid, at positions shaped (..., 3). It reaches to the faces of its outer voxels."""
-    places = np.moveaxis(grid.to_ijk(lps), -1, 0)[::-1]
-    values: Floats = ndimage.map_coordinates(image, places, np.float32, order=1, mode="nearest")
-    for place, length in zip(places, grid.shape, strict=True):
-        values[np.abs(place - (length - 1) / 2) > length / 2] = beyond
-    return values
+class Sampler:
+    """Interpolates images on a grid at positions shaped (..., 3). An image reaches to the faces of its outer voxels."""
+
+    def __init__(self, grid: Grid, lps: Floats) -> None:
+        self._places = np.empty((3, *lps.shape[:-1]), np.float32)
+        self._is_beyond = np.zeros(lps.shape[:-1], bool)
+        to_voxels = np.linalg.inv(grid.affine)[2::-1].astype(np.float32)
+        for place, row, length in zip(self._places, to_voxels, grid.shape, strict=True):
+            place[:] = lps @ row[:3] + row[3]
+            self._is_beyond |= np.abs(place - (length - 1) / 2) > length / 2
+
+    def __call__(self, image: Floats | Mask, beyond: float = 0.0) -> Floats:
+        values: Floats = ndimage.map_coordinates(image, self._places, np.float32, order=1, mode="nearest")
+        values[self._is_beyond] = beyond
+        return values
 
 
 def _finite(image: Floats) -> Floats:

@@ -27,12 +27,13 @@ class _Tumour:
     def soft(self, mask):
         return ndimage.gaussian_filter(mask.astype(np.float32), 0.5 / np.array(self.series.grid.sampling))
 
-    def cleared(self, margin_mm, kept, strength=1.0):
-        """With normal tissue in its place and within a margin, but for the voxels ``kept``."""
+    def cleared(self, margin_mm, spared, strength=1.0):
+        """With normal tissue in its place and within a margin, but where it is ``spared``."""
         noise = np.random.default_rng(0).normal(0, 0.05, self.rises.shape)
         normal = self.phases[0] * (NORMAL + noise) * (np.arange(len(self.phases)) > 0)[:, None, None, None]
-        rises = self.rises + self.soft(self.distance <= margin_mm) * (normal - self.rises)
-        return self.result(self.phases[0] + rises + self.soft(kept) * (strength * self.rises - rises), kept)
+        treated = normal + self.soft(spared) * (strength * self.rises - normal)
+        rises = self.rises + self.soft(self.distance <= margin_mm) * (treated - self.rises)
+        return self.result(self.phases[0] + rises, spared & self.inside)
 
     def scaled(self, images, factor):
         """About its centre. The tissue beyond it follows less and less."""
@@ -72,7 +73,7 @@ def peeled(series, region):
 def halved(series, region):
     """One side is gone, and all just beyond the outline enhances as before."""
     tumour = _Tumour(series, region)
-    return tumour.cleared(0, tumour.inside & (tumour.offsets.sum(axis=0) > 0))
+    return tumour.cleared(0, tumour.offsets.sum(axis=0) > 0)
 
 
 def contracted(series, region, factor=0.7):
@@ -90,16 +91,15 @@ def swollen(series, region):
 def spread(series, region):
     """A larger copy of its enhancement covers the tissue, which stays where it is."""
     tumour = _Tumour(series, region)
-    *rises, share = tumour.scaled([*tumour.rises, tumour.inside], 1.25)
-    grown = tumour.soft(share > 0.5)
-    phases = tumour.phases[0] + np.maximum(tumour.rises, tumour.rises + grown * (rises - tumour.rises))
+    *rises, share, near = tumour.scaled([*tumour.rises, tumour.inside, tumour.distance <= 2], 1.25)
+    phases = tumour.phases[0] + tumour.rises + near * np.maximum(rises - tumour.rises, 0)
     return tumour.result(phases, (share > 0.5) | tumour.inside)
 
 
 def faded(series, region):
     """It enhances half as much."""
     tumour = _Tumour(series, region)
-    return tumour.cleared(2, tumour.inside, 0.5)
+    return tumour.cleared(3, tumour.distance <= 3, 0.5)
 
 
 def faint(series, region):
@@ -111,7 +111,7 @@ def faint(series, region):
 def fragmented(series, region):
     """Gaps of 5 mm cut it in four."""
     tumour = _Tumour(series, region)
-    return tumour.cleared(2, tumour.inside & (np.abs(tumour.offsets[1:]) > 2.5).all(axis=0))
+    return tumour.cleared(2, (np.abs(tumour.offsets[1:]) > 2.5).all(axis=0))
 
 
 def removed(series, region, margin_mm=3):
