@@ -148,6 +148,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/followup/__init__.py
     SEACLib/followup/alignment.py
     SEACLib/followup/course.py
+    SEACLib/followup/criterion.py
     SEACLib/followup/deformation.py
     SEACLib/followup/following.py
     SEACLib/followup/pattern.py

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 from SEACLib.followup.deformation import Deformation
-from SEACLib.followup.pattern import Pattern, Sampler, positions_of
+from SEACLib.followup.pattern import Pattern, Sampler, noise_on, positions_of
 from SEACLib.followup.search import Pose, poses
 from SEACLib.followup.visit import check_visits
 from SEACLib.geometry import Box, Floats, Grid, as_index, as_vector
@@ -34,7 +34,9 @@ COARSE_MM, FINE_MM = 4.0, 2.0
 MOST_SAMPLES = 250_000
 POSES = 4
 LEAST_LIKENESS = 0.4
-"""The correlation of the two aligned patterns must reach this."""
+"""The skin of any two breasts can be brought to fit, so a likeness is that of the worst quarter of the tissue."""
+ABOVE_NOISE = 1.3
+"""Tissue has a pattern if its contrast is so many times the noise."""
 ALIKE = 0.9
 """A pose that reaches this part of the best one's likeness is as good."""
 LEAST_SAMPLES = 4
@@ -51,7 +53,7 @@ class Alignment:
     """Maps positions between two visits, best around the finding that it was made for. Get one from `align`.
 
     Attributes:
-        likeness: The correlation of the two patterns of tissue there, once they are aligned.
+        likeness: The correlation that the two aligned patterns reach in three quarters of the tissue there.
         grid: That of the later exam.
     """
 
@@ -130,51 +132,64 @@ def align(earlier: Series, finding: Region, later: Series, progress: Progress | 
     return found
 
 
+@dataclass(frozen=True, eq=False)
+class _Patterns:
+    """Of two exams at one scale. The earlier one's samples have ``weights``: most near the finding, none in noise."""
+
+    earlier: Pattern
+    later: Pattern
+    weights: Floats
+
+    def aligned(self, fit: Deformation, steps: int) -> Alignment:
+        fit = fit.fitted(self.earlier, self.later, steps)
+        moved = fit.pose.sign * self.later.at(fit.forward(positions_of(self.earlier.window.grid)))
+        correlations, sizes = self.earlier.compared(moved)
+        order = np.argsort(correlations, axis=None)
+        totals = (sizes * self.weights).flat[order].cumsum(dtype=float)
+        likeness = correlations.flat[order[np.searchsorted(totals, totals[-1] / 4)]]
+        return Alignment(fit, float(likeness) if totals[-1] else 0.0, self.later.window.exam)
+
+
 class _Matcher:
     """The patterns of two exams: around a finding in the earlier one, and all over the later one."""
 
     def __init__(self, earlier: PreparedExam, finding: Region, later: PreparedExam) -> None:
         self._earlier, self._finding, self._later = earlier, finding, later
         self._box = earlier.grid.around(finding.box, REACH_MM)
-        self._thickest_mm = max(*earlier.grid.spacing, *later.grid.spacing)
         step_mm = _step_mm(later.grid, later.grid.box, COARSE_MM, 4 * MOST_SAMPLES)
         self._coarse = self._patterns(step_mm, later.grid.box, aligned=False)
 
     def poses(self, centre: Floats) -> list[Pose]:
         """Where both exams show both breasts, none in the other one."""
-        found = poses(self._coarse[0], centre, self._coarse[1], POSES)
+        found = poses(self._coarse.earlier, centre, self._coarse.later, POSES)
         side = _side(self._earlier, centre)
-        return [pose for pose in found if {side, _side(self._later, pose.lps)} != {"left", "right"}]
+        return [pose for pose in found if not side or _side(self._later, pose.lps) in (None, side)]
 
     def rough(self, pose: Pose) -> Alignment:
         fit = Deformation.rigid(pose, self._earlier.grid.cropped(self._box))
-        return self._scored(fit.fitted(*self._coarse, 5, bends=False), *self._coarse)
+        return self._coarse.aligned(fit.fitted(self._coarse.earlier, self._coarse.later, 3, bends=False), 3)
 
     def fine(self, fit: Deformation) -> Alignment | None:
-        fit, grid = fit.fitted(*self._coarse, 5), self._later.grid
-        reached = np.rint(grid.to_ijk(fit.forward(positions_of(self._coarse[0].window.grid)[::2, ::2, ::2])))
-        if (box := grid.around(Box.spanning(reached), 2 * COARSE_MM)).is_empty:
+        fit, grid = fit.fitted(self._coarse.earlier, self._coarse.later, 20), self._later.grid
+        reached = np.rint(grid.to_ijk(fit.forward(positions_of(self._coarse.earlier.window.grid))))
+        if (box := grid.around(Box.spanning(reached), COARSE_MM)).is_empty:
             return None
-        patterns = self._patterns(_step_mm(self._earlier.grid, self._box, FINE_MM, MOST_SAMPLES), box, aligned=True)
-        return self._scored(fit.fitted(*patterns, 5), *patterns)
+        step_mm = _step_mm(self._earlier.grid, self._box, FINE_MM, MOST_SAMPLES)
+        return self._patterns(step_mm, box, aligned=True).aligned(fit, 5)
 
-    def _patterns(self, step_mm: float, later_box: Box, *, aligned: bool) -> tuple[Pattern, Pattern]:
-        """Both are as sharp as the thickest slice allows."""
-        blur_mm = max(step_mm / 2, self._thickest_mm / 3)
-        own, other = _lattice(self._earlier.grid, self._box, step_mm), _lattice(self._later.grid, later_box, step_mm)
-        near = own.read(lambda box: self._finding.on(box)[None].astype(np.float32), blur_mm)[0] > 0.3
-        used = distance_from(near, own.sampling) > CLEAR_MM if near.any() else ~near
-        return (
-            Pattern.of(self._earlier, own, blur_mm, used, aligned=aligned),
-            Pattern.of(self._later, other, blur_mm, aligned=aligned),
+    def _patterns(self, step_mm: float, later_box: Box, *, aligned: bool) -> _Patterns:
+        """Both are as sharp as the thickest slice allows. Heart and lungs lie otherwise at each breath."""
+        earlier, later = self._earlier, self._later
+        blur_mm = max(step_mm / 2, max(*earlier.grid.spacing, *later.grid.spacing) / 3)
+        own, other = _lattice(earlier.grid, self._box, step_mm), _lattice(later.grid, later_box, step_mm)
+        share = own.read(lambda box: self._finding.on(box)[None].astype(np.float32), blur_mm)[0]
+        away_mm = distance_from(share >= 0.3 * share.max(), own.sampling)
+        used = (away_mm > CLEAR_MM + blur_mm) & ~own.sampled(Region(earlier.grid, own.box, earlier.off_limits(own.box)))
+        pattern = Pattern.of(earlier, own, blur_mm, used, aligned=aligned)
+        weights = np.exp(-2 * np.square(away_mm / REACH_MM)) * (
+            pattern.contrast > ABOVE_NOISE * noise_on(earlier, own, blur_mm)
         )
-
-    def _scored(self, fit: Deformation, earlier: Pattern, later: Pattern) -> Alignment:
-        other = fit.pose.sign * later.at(fit.forward(positions_of(earlier.window.grid)[earlier.used]))
-        is_seen = np.isfinite(other)
-        own, other = earlier.values[earlier.used][is_seen], other[is_seen]
-        likeness = float(own @ other / (np.linalg.norm(own) * np.linalg.norm(other) + 1e-9))
-        return Alignment(fit, likeness, self._later.grid)
+        return _Patterns(pattern, Pattern.of(later, other, blur_mm, aligned=aligned), weights)
 
 
 def _step_mm(grid: Grid, box: Box, least_mm: float, most_samples: int) -> float:

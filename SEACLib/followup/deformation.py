@@ -8,18 +8,21 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import linalg
+from scipy import ndimage
 
 from SEACLib.followup.pattern import Pattern, positions_of
 from SEACLib.followup.search import Pose
 from SEACLib.geometry import Floats, Grid
 
-KNOT_MM, MOST_KNOTS = 16.0, 8
+KNOT_MM, MOST_KNOTS = 16.0, 7
 """The bumps lie this far apart along each axis, or farther if they would be more than so many."""
-SHIFT_MM, STRAIN, BUMP_MM = 50.0, 0.1, 2.0
+SHIFT_MM, STRAIN, BUMP_MM = 50.0, 0.02, 2.0
 """The deviations that are expected of the shift, of each term of the strain, and of each bump."""
 SAMPLES_PER_FREEDOM = 10.0
 """So many neighbouring samples of a pattern tell as much as one independent value."""
+LIKENESS_LIMITS = (0.3, 0.9)
+"""Tissue that is not aligned yet must still pull, and none may outweigh all the rest."""
+SETTLED_MM = 0.15
 _POINTS = 2**14
 _INVERSE_ROUNDS, _INVERSE_MM = 30, 0.02
 
@@ -77,7 +80,7 @@ class Deformation:
         return self.pose.rotation + (np.linalg.inv(self.axes) @ strain).T
 
     def fitted(self, earlier: Pattern, later: Pattern, steps: int, *, bends: bool = True) -> Deformation:
-        """After some steps towards the likeliest mapping. Tissue that looks different counts less."""
+        """After at most so many steps towards the likeliest mapping. Tissue that looks different counts less."""
         grid, fit = earlier.window.grid, self
         lps = positions_of(grid)
         along = self._along_axes(lps)
@@ -86,18 +89,18 @@ class Deformation:
         terms = np.flatnonzero(deviations)
         prior = np.tile(deviations.flat[terms] ** -2.0, 3)
         slopes = np.moveaxis(np.gradient(earlier.values, *grid.sampling), 0, -1) @ self.axes
+        slopes *= ndimage.binary_erosion(earlier.used)[..., None]
         for _ in range(steps):
             moved = fit._posed(lps) + np.einsum("ka,jb,ic,abcd->kjid", *functions, fit.weights, optimize=True)
             trust, errors = _compared(earlier, self.pose.sign * later.at(moved))
             turned = np.moveaxis(slopes @ np.linalg.inv(fit.linear), -1, 0)
             matrix, vector = _normal_equations(functions, terms, turned, trust, errors)
             weights = fit.weights.reshape(-1, 3).copy()
-            step = linalg.cho_solve(
-                linalg.cho_factor(matrix + np.diag(prior), check_finite=False),
-                vector - prior * weights[terms].T.ravel(),
-            )
+            step = np.linalg.solve(matrix + np.diag(prior), vector - prior * weights[terms].T.ravel())
             weights[terms] += step.reshape(3, -1).T
             fit = replace(fit, weights=weights.reshape(fit.weights.shape))
+            if np.abs(step).max() < SETTLED_MM:
+                break
         return fit
 
     def _posed(self, lps: Floats) -> Floats:
@@ -123,14 +126,11 @@ class Deformation:
 
 
 def _compared(earlier: Pattern, later: Floats) -> tuple[Floats, Floats]:
-    """How much each sample counts, and by how much the earlier pattern exceeds the later one, at its size."""
-    is_seen, later = earlier.used & np.isfinite(later), np.nan_to_num(later)
-    window, own = earlier.window, earlier.values * is_seen
-    shared, first, second = (
-        window.smooth(each, 4 * min(window.sampling)) for each in (own * later, own**2, later**2 * is_seen)
-    )
-    likeness = np.clip(shared / np.sqrt(first * second + 1e-6), 0.3, 0.9)
-    return is_seen * likeness**2 / (1 - likeness**2) / SAMPLES_PER_FREEDOM, own - later / likeness
+    """How much each sample counts, and what the earlier pattern does not explain of the later one, at its own size."""
+    correlations, sizes = earlier.compared(later)
+    likeness = correlations.clip(*LIKENESS_LIMITS)
+    trust = (sizes > 0) * likeness**2 / (1 - likeness**2) / SAMPLES_PER_FREEDOM
+    return trust, (correlations * earlier.values - np.nan_to_num(later)) / likeness
 
 
 def _normal_equations(

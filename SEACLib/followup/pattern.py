@@ -14,37 +14,55 @@ from SEACLib.segmentation.window import Window
 COARSE_STEPS, CONTRAST_STEPS = 1.6, 3.0
 """The pattern is what a blur of so many samples takes away, in units of its own size within so many."""
 FAINTEST = 0.02
-"""A pattern that is weaker than this part of the bright signal counts less: it may be noise."""
+"""A pattern that is weaker than this part of the bright signal counts less."""
+_MEDIAN_STEP = 1.349
+"""Between two voxels of a subtraction, in deviations of one phase's Gaussian noise."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
-    """``values`` on a window, about 1 in size whatever the scanner's gain and the coil. They are 0 unless ``used``."""
+    """``values`` on a window, about 1 in size whatever the scanner's gain and the coil. They are 0 unless ``used``.
+
+    ``contrast`` is the size that they had around each sample, in the exam's units.
+    """
 
     window: Window
     values: Floats
     used: Mask
+    contrast: Floats
 
     @classmethod
     def of(
         cls, exam: PreparedExam, window: Window, blur_mm: float, used: Mask | None = None, *, aligned: bool = True
     ) -> Pattern:
         """Samples that are not ``used`` have no part in the values of the others."""
-        (image,) = window.read(lambda box: _finite(exam.baseline(box, aligned=aligned))[None], blur_mm)
-        used = np.ones(window.shape, bool) if used is None else used
-        weights, step_mm = used.astype(np.float32), min(window.sampling)
 
         def mean(values: Floats, steps: float) -> Floats:
-            total, count = (window.smooth(each, steps * step_mm) for each in (values * weights, weights))
+            total, count = (window.smooth(each, steps * min(window.sampling)) for each in (values * weights, weights))
             return total / np.maximum(count, 1e-6)
 
-        image /= np.ptp(np.percentile(image, (1, 99))) or np.inf
+        (image,) = window.read(lambda box: _finite(exam.baseline(box, aligned=aligned))[None], blur_mm)
+        used = np.ones(window.shape, bool) if used is None else used
+        weights, unit = used.astype(np.float32), np.ptp(np.percentile(image, (1, 99))) or np.inf
         detail = (image - mean(image, COARSE_STEPS)) * weights
-        return cls(window, detail / np.sqrt(mean(np.square(detail), CONTRAST_STEPS) + FAINTEST**2), used)
+        energy = mean(np.square(detail), CONTRAST_STEPS)
+        return cls(window, detail / np.sqrt(energy + np.square(FAINTEST * unit)), used, np.sqrt(energy))
 
     def at(self, lps: Floats) -> Floats:
         """At positions shaped (..., 3). NaN beyond the window."""
         return Sampler(self.window.grid, lps)(self.values, np.nan)
+
+    def compared(self, other: Floats) -> tuple[Floats, Floats]:
+        """Around each sample, the correlation with values on the same window, and the size of both patterns.
+
+        Both are 0 where a sample is not used, or the other value is NaN.
+        """
+        is_seen = self.used & np.isfinite(other)
+        own, other = self.values * is_seen, np.where(is_seen, other, 0)
+        blur_mm = CONTRAST_STEPS * min(self.window.sampling)
+        shared, first, second = (self.window.smooth(each, blur_mm) for each in (own * other, own**2, other**2))
+        sizes = np.sqrt(first * second) * is_seen
+        return shared / (sizes + 1e-6) * is_seen, sizes
 
 
 def positions_of(grid: Grid) -> Floats:
@@ -67,6 +85,15 @@ class Sampler:
         values: Floats = ndimage.map_coordinates(image, self._places, np.float32, order=1, mode="nearest")
         values[self._is_beyond] = beyond
         return values
+
+
+def noise_on(exam: PreparedExam, window: Window, blur_mm: float) -> float:
+    """The deviation of the noise in the samples of a `Pattern`, if that of the voxels is white. Else it is more."""
+    middle = window.box.in_slice((window.box.start[2] + window.box.stop[2]) // 2)
+    before, after = (_finite(exam.image(number, middle)) for number in (exam.phases[0], exam.timeline.early_phase))
+    steps = np.abs(np.diff(after - before))[before[..., 1:] >= before.mean()]
+    voxels = np.prod(np.maximum(2 * np.sqrt(np.pi) * blur_mm / np.array(exam.grid.spacing), 1))
+    return float(np.median(steps) / _MEDIAN_STEP / np.sqrt(voxels)) if steps.size else 0.0
 
 
 def _finite(image: Floats) -> Floats:

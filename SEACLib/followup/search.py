@@ -17,6 +17,8 @@ TURN_DEGREES = 12.0
 """The patient is tried as she lay, and turned by this much either way about one axis or two."""
 APART_SAMPLES = 4
 """Two poses that lie nearer to each other are one."""
+RIVAL = 0.6
+"""A pose is worth trying if it has this part of the best one's score."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,25 +45,28 @@ def poses(earlier: Pattern, centre: Floats, later: Pattern, count: int) -> list[
     def correlated(spectrum: Floats, template: Floats) -> Floats:
         """For the template's middle on each sample of the later pattern."""
         sums = fft.irfftn(spectrum * fft.rfftn(template[::-1, ::-1, ::-1], shape), shape)
-        return sums.take(_wrapped(0), 0).take(_wrapped(1), 1).take(_wrapped(2), 2)
-
-    def _wrapped(axis: int) -> Floats:
-        return (np.arange(grid.shape[axis]) + halves[axis]) % shape[axis]
+        return sums[tuple(map(slice, halves, halves + grid.shape))]
 
     rotations, spectrum = list(_rotations()), fft.rfftn(later.values, shape)
     best, turns, chance = np.zeros(grid.shape, np.float32), np.zeros(grid.shape, int), None
     for number, rotation in enumerate(rotations):
         template = np.nan_to_num(earlier.at(centre + offsets @ rotation))
         if chance is None:
-            variance = correlated(fft.rfftn(np.square(later.values), shape), np.square(template))
+            variance = correlated(fft.rfftn(np.square(later.values), shape), _evened(np.square(template)))
             chance = np.sqrt(np.maximum(variance, 0) + 0.05 * variance.max() + 1e-9)
         scores = correlated(spectrum, template) / chance
         is_better = np.abs(scores) > np.abs(best)
         best[is_better], turns[is_better] = scores[is_better], number
     size = np.abs(best)
     peaks = np.argwhere(size == ndimage.maximum_filter(size, 2 * APART_SAMPLES + 1))
+    peaks = peaks[size[*peaks.T] >= RIVAL * size.max()]
     chosen = peaks[np.argsort(-size[*peaks.T], kind="stable")[:count]]
     return [Pose(centre, grid.to_lps(at[::-1]), rotations[turns[*at]], np.copysign(1, best[*at])) for at in chosen]
+
+
+def _evened(energy: Floats) -> Floats:
+    """What chance gives must not depend on whether the two patterns meet."""
+    return ndimage.uniform_filter(energy, 2 * APART_SAMPLES + 1, mode="constant")
 
 
 def _rotations() -> Iterator[Floats]:
