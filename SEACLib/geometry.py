@@ -28,7 +28,10 @@ LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 def as_index(values: Iterable[Any]) -> Index:
     """Three whole numbers as plain ints."""
-    numbers = tuple(map(float, values))
+    given = tuple(values)
+    if len(given) == 3 and type(given[0]) is type(given[1]) is type(given[2]) is int:  # as in all arithmetic of boxes
+        return given
+    numbers = tuple(map(float, given))
     if len(numbers) != 3 or not all(map(float.is_integer, numbers)):
         raise SEACError(f"A voxel index is three whole numbers (i, j, k), not {numbers}.")
     return int(numbers[0]), int(numbers[1]), int(numbers[2])

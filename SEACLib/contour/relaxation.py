@@ -15,9 +15,9 @@ import numpy as np
 
 from SEACLib.geometry import Floats, Mask, Vector
 
-STEPS_PER_STATE = 3
-MOST_STATES = 60
-SETTLED = 1e-3
+STEPS_PER_STATE = 4
+MOST_STATES = 50
+SETTLED = 3e-3
 """The contour has settled when a state changes u by less than this share of the inside."""
 
 
@@ -32,8 +32,8 @@ def minimise(
     cost = np.maximum(cost, np.float32(1e-6))
     axes = [_Axis(gain.shape, axis, step) for axis, step in enumerate(sampling) if gain.shape[axis] > 1]
     stiffness = float(np.sqrt(sum(8 / axis.step**2 for axis in axes))) or 1.0
-    # The primal step moves u by about a half; the dual one is the longest that converges with it.
-    primal = 0.5 / float(np.abs(gain).mean() + stiffness * cost.mean() / 8)
+    # The dual step moves a flow by about its limit, the cost; the primal one is the longest that converges with it.
+    primal = 1.5 / float(stiffness * cost.mean())
     dual = 1 / (primal * stiffness**2)
 
     u, ahead, everywhere = np.zeros_like(gain), np.zeros_like(gain), np.ones_like(inside)

@@ -24,6 +24,7 @@ from SEACLib.segmentation.start import Place, Start
 from SEACLib.segmentation.window import Window
 from SEACLib.settings import Settings
 
+MOST_WINDOWS = 4
 GROWING_STATES = 5
 """The contour may spread from the click over the whole window in this many states."""
 
@@ -54,7 +55,7 @@ def log_odds(image: ParametricImage, start: Start) -> Floats:
     The models are estimated from the start, and again from their own rough outline until that settles.
     """
     share_given = partial(models.share, image.channels, surroundings=start.kinds)
-    lesion, share = settle(share_given, start.lesion, tuned.EVEN_SHARE, start.window, start.allowed)
+    lesion, share = settle(share_given, start.lesion, start.window, start.allowed)
     share = share_given(lesion & (share > tuned.EVEN_SHARE))  # Under blur, a focus takes in much that is not lesion.
     return np.minimum(share, 1) - np.float32(tuned.EVEN_SHARE) + _prior(enclosed(lesion), start.window)
 
@@ -118,8 +119,12 @@ class DefaultMethod:
 
     def __init__(self, curves: Curves, place: Place, settings: Settings, steps: Steps) -> None:
         self._steps, self._start = steps, steps.start(curves, place)
-        self.image = steps.embed(curves, self._start, settings)
-        self._odds = steps.odds(self.image, self._start)
+        for remaining in reversed(range(MOST_WINDOWS)):
+            self.image = steps.embed(curves, self._start, settings)
+            self._odds = steps.odds(self.image, self._start)
+            if not (remaining and (wider := self._start.widened_for(self._odds > 0))):
+                break
+            self._start = wider
 
     def evolve(self, settings: Settings) -> Iterator[Region]:
         return self._steps.contour(self.image, self._odds, self._start, settings)

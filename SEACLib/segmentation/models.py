@@ -22,7 +22,7 @@ def share(values: Floats, lesion: Mask, surroundings: Iterable[Mask]) -> Floats:
     shares = []
     for kind in filter(np.any, surroundings):
         ratio = _log_ratio(values, lesion, kind)
-        shares.append(_by_level(ratio - percentile(ratio[kind], 50), lesion))
+        shares.append(_by_level(ratio - floor(ratio[kind]), lesion))
     return np.minimum.reduce(shares) if shares else np.ones(lesion.shape, np.float32)
 
 
@@ -57,6 +57,11 @@ def whitening(values: Floats, lesion: Mask, tissue: Mask) -> tuple[Floats, Float
 def level(values: Floats) -> float:
     """Of a lesion whose voxels have these values."""
     return percentile(values, tuned.LEVEL_PERCENTILE)
+
+
+def floor(values: Floats) -> float:
+    """The level of surroundings that have these values. It mirrors the lesion's, as some of them enhance too."""
+    return percentile(values, 100 - tuned.LEVEL_PERCENTILE)
 
 
 def percentile(values: Floats, percent: float) -> float:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from SEACLib.errors import NoLesionError
-from SEACLib.geometry import Box, Floats, Index, Mask, as_index
+from SEACLib.geometry import Floats, Index, Mask, as_index
 from SEACLib.segmentation import models, tuned
 from SEACLib.segmentation.curves import Curves, Enhancement
 from SEACLib.segmentation.morphology import enclosed, long_axes, width
@@ -28,13 +29,21 @@ MOST_NEIGHBOURS = 3
 
 def start_from_click(curves: Curves, place: Place) -> Start:
     """Raises a `NoLesionError` if the click is neither in nor enclosed by enhancing tissue."""
-    found = None
-    for number, view in enumerate(_views(curves, place)):
-        found = view.rim() or view.lesion_at(place.click)
-        if found and not view.window.is_cut_by_edge(found.lesion):
-            break
-        if not found and number:  # The rim around a large dead centre lies in the second window.
-            break
+    reach, evidence = np.full((2, 3), FIRST_REACH_MM), cache(partial(_Evidence.at, curves, place))
+
+    def look() -> Start | None:
+        widths = reach.sum(axis=0)[np.array(place.bounds.shape) > 1]
+        step = max((widths.prod() / SAMPLES) ** (1 / max(len(widths), 1)), tuned.NOISE_BLUR_MM)
+        window = Window.around(curves.exam.grid, place.widest, place.click, reach, step)
+        view = _View(curves, place, evidence, window, curves.read(window), place.allowed(window))
+        return view.rim() or view.lesion_at(place.click)
+
+    if not (found := look()):  # The rim around a large dead centre lies in the next window.
+        reach *= GROWTH
+        found = look()
+    while found and (cut := found.window.faces_cutting(found.lesion)).any():
+        reach[cut] *= GROWTH
+        found = look()
     if not found:
         raise NoLesionError(
             "The click is neither in nor enclosed by enhancing tissue. Click inside the lesion.\n"
@@ -43,15 +52,20 @@ def start_from_click(curves: Curves, place: Place) -> Start:
     return found.on_voxels()
 
 
-def _views(curves: Curves, place: Place) -> Iterator[_View]:
-    grid, dimensions = curves.exam.grid, sum(length > 1 for length in place.bounds.size) or 1
-    for number in count():
-        reach = FIRST_REACH_MM * GROWTH**number
-        step = max(2 * reach / SAMPLES ** (1 / dimensions), tuned.NOISE_BLUR_MM)
-        window = Window.around(grid, place.widest, place.click, reach, step)
-        yield _View(curves, place, window, curves.read(window), place.allowed(window))
-        if grid.around(Box.spanning(place.click), reach) & place.widest == place.widest:
-            return
+class _Evidence(NamedTuple):
+    """The uptake at a voxel, that which noise explains there, and that which normal tissue may have."""
+
+    uptake: float
+    noise: float
+    normal: float
+
+    @classmethod
+    def at(cls, curves: Enhancement, place: Place, voxel: Index) -> _Evidence:
+        """It is read finely, so that a speck counts the same in a wide window as in a narrow one."""
+        grid = curves.exam.grid
+        close = Window.around(grid, place.bounds, voxel, tuned.CLICK_MM, tuned.NOISE_BLUR_MM)
+        uptake = curves.uptake(curves.read(close))[close.distance_to(voxel) <= tuned.CLICK_MM]
+        return cls(models.level(uptake), *curves.floors(place.near(grid, voxel)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +74,7 @@ class _View:
 
     curves: Curves
     place: Place
+    evidence: Callable[[Index], _Evidence]
     window: Window
     values: Floats
     allowed: Mask
@@ -72,8 +87,7 @@ class _View:
         spot[self.window.sample_at(voxel)] = True
         if not isinstance(self.curves, Enhancement):
             return self._without_neighbours(spot)
-        uptake = self._uptake(spot)
-        noise, normal = self.curves.floors(self.place.near(self.window.exam, voxel))
+        uptake, noise, normal = self.evidence(voxel)
         if uptake <= noise:
             return None
         found = self._without_neighbours(spot, normal)
@@ -86,7 +100,7 @@ class _View:
         at = self.window.sample_at(self.place.click)
         uptake = self.window.smooth(self.curves.uptake(self.values), tuned.JOIN_MM) * self.allowed
         walls = sorted(_brightest_along_axes(uptake, at), key=uptake.__getitem__)
-        if not walls or uptake[at] >= tuned.START_SHARE * uptake[walls[1]]:
+        if not walls or uptake[at] >= tuned.EVEN_SHARE * uptake[walls[1]]:
             return None
         found = self.lesion_at(self.window.voxel_at(walls[len(walls) // 2]))
         return found if found and enclosed(found.lesion)[at] else None
@@ -125,14 +139,14 @@ class _View:
             share = models.share_of_curve(self.values, lesion)
             return np.minimum(share, models.share(self.values, lesion, neighbours_of(lesion))) if outer else share
 
-        # Nothing is known of the surroundings yet, and even fat enhances a little: their level mirrors the lesion's.
-        floor = 100 - tuned.LEVEL_PERCENTILE
-        lesion, _ = settle(share_given, spot, tuned.START_SHARE, self.window, tissue & self.allowed, floor=floor)
+        # Nothing is known of the surroundings yet, and even fat enhances a little.
+        lesion, _ = settle(share_given, spot, self.window, tissue & self.allowed, from_floor=True)
         return Start(self.place, self.window, lesion, neighbours_of(lesion))
 
     def _stands_out(self, lesion: Mask) -> bool:
         around = self.window.ring(self._grown(lesion), tuned.GAP_MM)
-        return not self.window.is_cut_by_edge(lesion) and models.separation(self.values, lesion, around) > tuned.APART
+        is_whole = not self.window.faces_cutting(lesion).any()
+        return is_whole and models.separation(self.values, lesion, around) > tuned.APART
 
     def _uptake(self, mask: Mask) -> float:
         assert isinstance(self.curves, Enhancement)

@@ -15,22 +15,22 @@ SETTLED = 0.02
 
 
 def settle(
-    share_given: Callable[[Mask], Floats], first: Mask, least: float, window: Window, allowed: Mask, *, floor: float = 0
+    share_given: Callable[[Mask], Floats], first: Mask, window: Window, allowed: Mask, *, from_floor: bool = False
 ) -> tuple[Mask, Floats]:
     """The rough outline that its own model gives back, and each voxel's share under that model.
 
     ``share_given`` estimates the model from an outline, beginning with ``first``. The next outline is what is joined to
-    ``first`` and has, under blur, come the part ``least`` of the way to the lesion's level from the window's
-    percentile ``floor``, or from zero.
+    ``first`` and has, under blur, come `tuned.EVEN_SHARE` of the way to the lesion's level: from zero, or from the floor
+    of the whole window.
     """
     lesion = first
     for _ in range(MOST_ROUNDS):
         share = share_given(lesion)
         blurred = window.smooth(np.clip(share, 0, tuned.CAP), tuned.JOIN_MM)
-        lowest = models.percentile(blurred.ravel(), floor) if floor else 0
+        lowest = models.floor(blurred.ravel()) if from_floor else 0
         # Neither wide faint gland nor a far brighter vessel may draw the level away from where it began.
         level = max(models.level(blurred[lesion]), models.level(blurred[first]))
-        threshold = min(lowest + least * (level - lowest), blurred[first].max() / tuned.CAP)
+        threshold = min(lowest + tuned.EVEN_SHARE * (level - lowest), blurred[first].max() / tuned.CAP)
         before, lesion = lesion, piece_at((blurred >= threshold) & (allowed | first), first)
         if is_settled(lesion, before):
             break

@@ -12,9 +12,10 @@ import numpy as np
 from SEACLib.geometry import Box, Grid, Index, Mask
 from SEACLib.region import Region
 from SEACLib.segmentation import tuned
+from SEACLib.segmentation.morphology import piece_at
 from SEACLib.segmentation.window import Window
 
-MOST_SAMPLES = 250_000
+MOST_SAMPLES = 110_000
 """A window with more voxels is sampled more coarsely, which bounds time and memory."""
 
 
@@ -80,6 +81,13 @@ class Start:
         )
         neighbours = tuple(other > 0.5 for other in others if other.max() > 0.5)
         return replace(self, window=window, lesion=lesion >= lesion.max() / 2, neighbours=neighbours)
+
+    def widened_for(self, likely: Mask) -> Start | None:
+        """The start from what is ``likely`` lesion, if that has outgrown the window."""
+        lesion = piece_at(likely & self.allowed, self.lesion)
+        if not replace(self.window, bounds=self.place.widest).faces_cutting(lesion).any():
+            return None
+        return replace(self, lesion=lesion).on_voxels()
 
     @cached_property
     def allowed(self) -> Mask:

@@ -29,8 +29,6 @@ CLICK_MM = 2.5
 """A click stands for the tissue within this distance: half the size of a focus."""
 JOIN_MM = 1.6
 """This much blur joins the clumps of one lesion, and parts it from thin vessels and skin."""
-START_SHARE = 0.48
-"""The start holds what has this share under that blur: about a half, which is where a blurred edge lies."""
 WIDER = 2.1
 """Enhancing tissue can be the lesion's surroundings if it is this many times as wide. Less, and it is a part of it."""
 APART = 6.0
@@ -39,7 +37,7 @@ APART = 6.0
 # Embedding and odds
 CAP = 1.3
 """No curve counts for more than this many times the lesion's level, so that a vessel does not set the scale."""
-EVEN_SHARE = 0.45
+EVEN_SHARE = 0.48
 """The odds are even at this share: a little under a half, as readers outline generously."""
 REACH_MM = 10.0
 """This far outside the start the odds have fallen by 1, and this deep within it they have risen by 1."""

@@ -34,8 +34,11 @@ class Window:
     shape: Index
 
     @classmethod
-    def around(cls, exam: Grid, bounds: Box, voxel: Index, reach_mm: float, step_mm: float) -> Window:
-        """A cube with a sample on ``voxel``, so that moving or flipping the exam moves or flips its samples."""
+    def around(cls, exam: Grid, bounds: Box, voxel: Index, reach_mm: float | Floats, step_mm: float) -> Window:
+        """With a sample on ``voxel``, so that moving or flipping the exam moves or flips its samples.
+
+        ``reach_mm`` is one distance, or one for each face, shaped (low high, k j i).
+        """
         stride, centre = step_mm / np.array(exam.sampling), np.array(voxel[::-1])
         room = np.array([centre - bounds.start[::-1], np.array(bounds.stop[::-1]) - 1 - centre]) / stride
         before, after = np.floor(np.minimum(room, reach_mm / step_mm) + 1e-6)
@@ -112,14 +115,11 @@ class Window:
         unit_ball = math.pi ** (dimensions / 2) / math.gamma(dimensions / 2 + 1)
         return float(np.count_nonzero(mask) * steps.prod() / unit_ball) ** (1 / dimensions)
 
-    def is_cut_by_edge(self, mask: Mask) -> bool:
-        """Whether ``mask`` reaches a face of the window that has more of the exam behind it."""
-        faces = zip(self._lines(), self.stride, self.bounds.start[::-1], self.bounds.stop[::-1], strict=True)
-        return any(
-            (line[0] - stride >= low and mask.take(0, axis).any())
-            or (line[-1] + stride <= high - 1 and mask.take(-1, axis).any())
-            for axis, (line, stride, low, high) in enumerate(faces)
-        )
+    def faces_cutting(self, mask: Mask) -> Mask:
+        """The faces that ``mask`` reaches and that have more of the exam behind them, shaped (low high, k j i)."""
+        reached = [[mask.take(end, axis).any() for axis in range(3)] for end in (0, -1)]
+        before, after = self.first - self.stride, self.first + self.stride * self.shape
+        return np.array([before >= self.bounds.start[::-1], after + 1 <= self.bounds.stop[::-1]]) & reached
 
     def cropped(self, samples: Box) -> Window:
         """Part of the lattice, or more of it."""
@@ -131,9 +131,7 @@ class Window:
         sigmas = np.maximum(sigma_mm / np.array(self.exam.sampling), (self.stride - 1) / 2)
         voxels = (np.arange(cut.start, cut.stop) for cut in box.slices)
         along_k, *in_plane = map(_gaussian_weights, self._lines(), voxels, sigmas)
-        thickness = max(1, SLAB_VOXELS // (box.size[0] * box.size[1]))
-        starts = range(box.start[2], box.stop[2], thickness)
-        slabs = (box & (box.in_slice(k) | box.in_slice(k + thickness - 1)) for k in starts)
+        slabs = box.slabs(SLAB_VOXELS)
         return _along(np.concatenate([_along(images(slab), (None, *in_plane)) for slab in slabs], axis=1), [along_k])
 
     def smooth(self, image: Floats, sigma_mm: float) -> Floats:

@@ -42,7 +42,7 @@ def test_the_exams_own_edge_does_not_cut_a_lesion(click, is_cut):
     window = Window.around(GRID, GRID.box, click, 5, 1)
     mask = np.zeros(window.shape, bool)
     mask[5, 5, 0] = True
-    assert window.is_cut_by_edge(mask) == is_cut
+    assert window.faces_cutting(mask).any() == is_cut
 
 
 def test_a_hollow_with_a_gap_is_filled_but_a_tube_is_not():
