@@ -21,10 +21,22 @@ MOST_SAMPLES = 150_000
 
 @dataclass(frozen=True, eq=False)
 class Corrector:
-    """Corrects any outline. For a click, ``curves`` gives what to read and ``bounds`` the voxels that it may change."""
+    """Corrects any outline. For a click, ``curves`` gives what to read and ``bounds`` the voxels that it may change.
+
+    ``erased`` is what a person has taken out of the outline.
+    """
 
     curves: Callable[[Index], Curves]
     bounds: Callable[[Index], Box]
+    erased: Region
+
+    def barred(self, click: Index) -> Region:
+        """What an include click may not add: all that was erased, but for the piece that it lies in."""
+        erased = self.erased
+        if click not in erased:
+            return erased
+        own = piece_at(erased.inside, as_index(np.subtract(click, erased.box.start)[::-1]))
+        return Region(erased.grid, erased.box, erased.inside & ~own)
 
     def include(self, region: Region, click: Index, excluded: Sequence[Index]) -> Region:
         """Add the tissue around the click that is like the click's, and any hole that this closes."""
@@ -32,7 +44,7 @@ class Corrector:
         at, inside = window.sample_at(click), region.on(window.box)
         away = distance_from(inside, window.sampling) if inside.any() else np.full(window.shape, tuned.CORRECTION_MM)
         wanted = self._alike(window, click, away)
-        free = ~inside & _own(window, click, excluded)
+        free = ~inside & _own(window, click, excluded) & ~self.barred(click).on(window.box)
         with_holes = filled(inside | piece_at(wanted & free, at))
         return region | Region(region.grid, window.box, piece_at(with_holes & free, at))
 

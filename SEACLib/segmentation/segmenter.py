@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 
 import numpy as np
 
@@ -78,10 +78,11 @@ class Segmenter:
         """The result alone."""
         return Lesion.of(deque(self.evolve(clicks, settings), maxlen=1)[0])
 
-    def correct(self, lesion: Lesion, clicks: Clicks, settings: Settings) -> Lesion:
+    def correct(self, lesion: Lesion, clicks: Clicks, settings: Settings, erased: Region | None = None) -> Lesion:
         """The finding with ``clicks`` for its clicks. Its outline is not computed again: the new clicks change it.
 
-        A click that an earlier call applied, and that is no longer among them, is taken back.
+        A click that an earlier call applied, and that is no longer among them, is taken back. What a person has
+        ``erased`` from it by hand, or by an earlier stroke, comes back only where a click or a stroke lies in it.
         """
         lesion.check_on(self.series.grid)
         clicks.check_inside(self.series.grid)
@@ -95,7 +96,9 @@ class Segmenter:
         for stroke in (stroke for stroke in new.strokes if stroke.intent is not Intent.INCLUDE):
             spared -= stroke.on(spared.grid)
         kept = *([heart_of(spared, new.exclude)] if spared.inside.any() else []), *clicks.include
-        region = self._corrected(drawing.region, self._corrector(settings), new, kept, settings, bool(lesion.lineage))
+        struck = [each.on(spared.grid) for each in drawing.clicks.strokes if each.intent is Intent.EXCLUDE]
+        corrector = self._corrector(settings, *struck, *filter(None, [erased]))
+        region = self._corrected(drawing.region, corrector, new, kept, settings, bool(lesion.lineage))
         version = lesion.method_version or METHOD_VERSION
         lesion = replace(lesion.redrawn(region), clicks=clicks, settings=settings, method_version=version)
         return judged(self.series, replace(lesion, drawing=drawing))
@@ -109,8 +112,10 @@ class Segmenter:
             lesion = replace(lesion, drawing=None)
         return self.correct(lesion, lesion.clicks + later, settings)
 
-    def _corrector(self, settings: Settings) -> Corrector:
-        return Corrector(partial(_curves_near, self.series, settings), partial(_bounds, self.series, settings))
+    def _corrector(self, settings: Settings, *erased: Region) -> Corrector:
+        curves, bounds = partial(_curves_near, self.series, settings), partial(_bounds, self.series, settings)
+        nothing = Region(self.series.grid, Box((0, 0, 0), (0, 0, 0)), np.zeros((0, 0, 0), bool))
+        return Corrector(curves, bounds, reduce(Region.__or__, erased, nothing))
 
     def _method_at(self, voxel: Index, clicks: Clicks, settings: Settings) -> DefaultMethod | PaperMethod:
         return self._method(voxel, clicks.limit or self.series.grid.box, replace(settings, alpha=1, beta=1, zeta=1))
@@ -127,7 +132,7 @@ class Segmenter:
         """With every click honoured, the include clicks first. An exclude click leaves the voxels ``kept``."""
         for click in clicks.include:
             if click not in region:
-                region |= self._second_lesion(region, click, clicks, kept, settings)
+                region |= self._second_lesion(region, click, clicks, kept, settings) - corrector.barred(click)
             if click not in region:
                 region = corrector.include(region, click, clicks.exclude)
         region = _limited(region, clicks.limit)

@@ -14,7 +14,8 @@ from SEACLib.errors import SEACError
 from SEACLib.geometry import Box
 from SEACLib.io import write_region
 from SEACLib.io.tables import read_table
-from SEACLib.lesion import Doubt
+from SEACLib.lesion import Doubt, Lesion
+from SEACLib.region import Region
 from SEACLib.settings import Settings
 
 FAT = (1, 1, 1)
@@ -221,6 +222,19 @@ def test_clicks_and_hand_edits_combine_and_a_deleted_click_is_taken_back_even_af
     workspace.settle()
     assert np.array_equal(shown(workspace.lesion), edited)
     assert workspace.lesion.finding.id == id
+
+
+def test_what_was_erased_by_hand_comes_back_only_for_a_click_in_it(workspace, exam, tmp_path):
+    (i, j, _k), half = EXAM.click, EXAM.truths[0].mask.copy()
+    half[:, j:] = False
+    eraseSlice(exam.addFinding(Lesion.of(Region.from_mask(half, exam.series.grid))), K + 1)
+    workspace.settle()
+    reopen(workspace, tmp_path / "scene.mrb")
+    click(workspace, (i, j + 2, K))
+    assert shown(workspace.lesion)[K + 1, j:].any()
+    assert not (shown(workspace.lesion) & half)[K + 1].any()
+    click(workspace, (i, j - 2, K + 1))
+    assert (shown(workspace.lesion) & half)[K + 1].sum() > 0.3 * half[K + 1].sum()
 
 
 def test_a_segment_painted_among_the_lesions_is_a_finding(workspace, exam, lesion, tmp_path):

@@ -81,9 +81,10 @@ class Outlining:
     def correct(self, step: Step, request: Request, finish: Finish) -> None:
         """Change the step's outline only where the request's new clicks point."""
         segmenter, finding = self._keptSegmenter(), step.finding
+        erased = step.erased.on(finding.grid) if step.erased else None
 
         def work(_report: Report) -> Step:
-            return replace(step, finding=segmenter.correct(finding, request.clicks, request.settings))
+            return replace(step, finding=segmenter.correct(finding, request.clicks, request.settings, erased))
 
         self._start(request, work, finish, None)
 
