@@ -291,6 +291,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/results/record.py
     SEACLib/results/validation.py
     SEACLib/segmentation/__init__.py
+    SEACLib/segmentation/areas.py
     SEACLib/segmentation/corrections.py
     SEACLib/segmentation/curves.py
     SEACLib/segmentation/default.py
@@ -299,9 +300,11 @@ slicerMacroBuildScriptedModule(
     SEACLib/segmentation/morphology.py
     SEACLib/segmentation/paper.py
     SEACLib/segmentation/search.py
+    SEACLib/segmentation/seeds.py
     SEACLib/segmentation/segmenter.py
     SEACLib/segmentation/settling.py
     SEACLib/segmentation/start.py
+    SEACLib/segmentation/tissues.py
     SEACLib/segmentation/tuned.py
     SEACLib/segmentation/window.py
     SEACLib/series.py

@@ -24,7 +24,7 @@ from SEACLib.segmentation.start import Place, Start
 from SEACLib.segmentation.window import Window
 from SEACLib.settings import Settings
 
-MOST_WINDOWS = 4
+MOST_STARTS = 3
 GROWING_STATES = 5
 """The contour may spread from the click over the whole window in this many states."""
 
@@ -55,7 +55,9 @@ def log_odds(image: ParametricImage, start: Start) -> Floats:
     The models are estimated from the start, and again from their own rough outline until that settles.
     """
     share_given = partial(models.share, image.channels, surroundings=start.kinds)
-    lesion, share = settle(share_given, start.lesion, start.window, start.allowed)
+    lesion, share = settle(
+        share_given, start.lesion, start.window, start.allowed & start.window.grown(start.lesion, tuned.CONF)
+    )
     share = share_given(lesion & (share > tuned.EVEN_SHARE))  # Under blur, a focus takes in much that is not lesion.
     return np.minimum(share, 1) - np.float32(tuned.EVEN_SHARE) + _prior(enclosed(lesion), start.window)
 
@@ -79,11 +81,6 @@ def contour(image: ParametricImage, odds: Floats, start: Start, settings: Settin
     useful = Box.bounding((odds > 0) & allowed | core)
     box = useful.grown(1) & image.grid.box
     window, allowed = start.window.cropped(box), Region(image.grid, useful, allowed[useful.slices]).on(box)
-    voxels = Window.over(window.exam, window.bounds, window.box)
-
-    def region(u: Floats) -> Region:
-        return Region(window.exam, voxels.box, window.onto(voxels, u) > 0.5)
-
     total = settings.alpha + settings.beta
     gain = settings.alpha / total * np.where(core, 0, odds)[box.slices]
     layer_mm = tuned.LAYER * window.radius_of(odds > 0)
@@ -91,8 +88,8 @@ def contour(image: ParametricImage, odds: Floats, start: Start, settings: Settin
     radius = window.distance_to(start.place.click)
     balls = (radius <= radius.max() * state / GROWING_STATES for state in range(1, GROWING_STATES))
     for u in minimise(gain, cost, core[box.slices], allowed, window.sampling, balls):
-        yield region(u)
-    yield region(filled(_without_specks(u > 0.5, core[box.slices])).astype(np.float32))
+        yield window.region(u)
+    yield window.region(filled(_without_specks(u > 0.5, core[box.slices] | (radius <= tuned.CLICK_MM))))
 
 
 def _without_specks(mask: Mask, core: Mask) -> Mask:
@@ -101,6 +98,13 @@ def _without_specks(mask: Mask, core: Mask) -> Mask:
     kept = sizes >= tuned.SATELLITE * sizes.sum()
     kept[labels[core]] = True
     return kept[labels] & mask
+
+
+def _other_lesion(odds: Floats, start: Start) -> Region | None:
+    """What the odds favour, if they have left the click's faint tissue for a brighter lesion far from it."""
+    likely, radius = (odds > 0) & start.allowed, start.window.distance_to(start.place.click)
+    likely = _without_specks(likely, np.isposinf(odds) | (radius <= tuned.CLICK_MM))
+    return start.window.region(likely) if likely.any() and radius[likely].min() > tuned.REACH_MM else None
 
 
 @dataclass(frozen=True)
@@ -118,13 +122,14 @@ class DefaultMethod:
     """What the steps make of one click before any weight is known."""
 
     def __init__(self, curves: Curves, place: Place, settings: Settings, steps: Steps) -> None:
-        self._steps, self._start = steps, steps.start(curves, place)
-        for remaining in reversed(range(MOST_WINDOWS)):
+        self._steps = steps
+        for _ in range(MOST_STARTS):
+            self._start = steps.start(curves, place)
             self.image = steps.embed(curves, self._start, settings)
             self._odds = steps.odds(self.image, self._start)
-            if not (remaining and (wider := self._start.widened_for(self._odds > 0))):
+            if not (other := _other_lesion(self._odds, self._start)):
                 break
-            self._start = wider
+            place = place.without(other)
 
     def evolve(self, settings: Settings) -> Iterator[Region]:
         return self._steps.contour(self.image, self._odds, self._start, settings)

@@ -20,8 +20,8 @@ def settle(
     """The rough outline that its own model gives back, and each voxel's share under that model.
 
     ``share_given`` estimates the model from an outline, beginning with ``first``. The next outline is what is joined to
-    ``first`` and has, under blur, come `tuned.EVEN_SHARE` of the way to the lesion's level: from zero, or from the floor
-    of the whole window.
+    ``first`` and has, under blur, come `tuned.EVEN_SHARE` of the way to the lesion's level: from zero, or from the
+    floor of the whole window.
     """
     lesion = first
     for _ in range(MOST_ROUNDS):

@@ -12,7 +12,6 @@ import numpy as np
 from SEACLib.geometry import Box, Grid, Index, Mask
 from SEACLib.region import Region
 from SEACLib.segmentation import tuned
-from SEACLib.segmentation.morphology import piece_at
 from SEACLib.segmentation.window import Window
 
 MOST_SAMPLES = 110_000
@@ -29,6 +28,7 @@ class Place:
         widest: Those of them that the largest window holds.
         limit: Those that may be lesion.
         off_limits: Gives those of any box that may not, such as the heart.
+        others: Other lesions, which may not either.
     """
 
     click: Index
@@ -36,13 +36,19 @@ class Place:
     widest: Box
     limit: Box
     off_limits: Callable[[Box], Mask] | None = None
+    others: tuple[Region, ...] = ()
 
     def allowed(self, window: Window) -> Mask:
         """Which of a window's samples may be lesion."""
         allowed = window.within(self.limit)
         if self.off_limits and (mask := self.off_limits(window.box)).any():
             allowed &= ~window.sampled(Region(window.exam, window.box, mask))
+        for other in self.others:
+            allowed &= ~window.grown(window.sampled(other), tuned.GAP_MM)
         return allowed
+
+    def without(self, other: Region) -> Place:
+        return replace(self, others=(*self.others, other))
 
     def near(self, grid: Grid, voxel: Index) -> Box:
         """The voxels that show what is usual around one."""
@@ -75,19 +81,15 @@ class Start:
         grid, reach = self.window.grid, tuned.REACH_MM * math.sqrt(1 - tuned.EVEN_SHARE)
         box = Box.bounding(self.lesion).grown(np.ceil(reach / np.array(grid.spacing)))
         voxels = self.window.cropped(box).box & self.place.widest
-        window = Window.over(self.window.exam, self.place.bounds, voxels, MOST_SAMPLES)
+        return self.on(Window.over(self.window.exam, self.place.bounds, voxels, MOST_SAMPLES))
+
+    def on(self, window: Window) -> Start:
+        """The same on other samples."""
         lesion, *others = (
             self.window.onto(window, each.astype(np.float32)) for each in (self.lesion, *self.neighbours)
         )
         neighbours = tuple(other > 0.5 for other in others if other.max() > 0.5)
         return replace(self, window=window, lesion=lesion >= lesion.max() / 2, neighbours=neighbours)
-
-    def widened_for(self, likely: Mask) -> Start | None:
-        """The start from what is ``likely`` lesion, if that has outgrown the window."""
-        lesion = piece_at(likely & self.allowed, self.lesion)
-        if not replace(self.window, bounds=self.place.widest).faces_cutting(lesion).any():
-            return None
-        return replace(self, lesion=lesion).on_voxels()
 
     @cached_property
     def allowed(self) -> Mask:

@@ -71,3 +71,11 @@ SPREAD = 2.0
 def table() -> dict[str, float]:
     """All of them, by their names in lower case."""
     return {name.lower(): value for name, value in globals().items() if name.isupper()}
+
+
+CLUMPS = 8
+X = 0.45
+FAINTEST = 0.28
+AB = 4
+Y = 0.75
+CONF = 4

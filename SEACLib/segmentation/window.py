@@ -108,6 +108,11 @@ class Window:
         )
         return region.on(box)[np.ix_(*nearest)]
 
+    def region(self, inside: Floats | Mask) -> Region:
+        """The voxels at which an image on this window, interpolated, is over a half."""
+        voxels = Window.over(self.exam, self.bounds, self.box)
+        return Region(self.exam, voxels.box, self.onto(voxels, inside.astype(np.float32, copy=False)) > 0.5)
+
     def radius_of(self, mask: Mask) -> float:
         """Of a ball, or in a single slice a disc, that is as large as a mask on this window; in mm."""
         steps = np.array(self.sampling)[self.deep]
@@ -148,10 +153,10 @@ class Window:
         return self.grown(mask, distance_mm) & ~mask
 
     def onto(self, other: Window, image: Floats) -> Floats:
-        """An image on this window, interpolated linearly at the samples of another."""
+        """An image on this window, interpolated linearly at the samples of another. Beyond it, it fades to zero."""
         weights: list[Floats | None] = []
         for line, wanted, stride in zip(self._lines(), other._lines(), self.stride, strict=True):
-            apart = np.abs(np.clip(wanted, line[0], line[-1])[:, None] - line) / stride
+            apart = np.abs(wanted[:, None] - line) / stride
             same = len(line) == len(wanted) and not apart.diagonal().any()
             weights.append(None if same else np.maximum(1 - apart, 0).astype(np.float32))
         return _along(image, weights)

@@ -1,0 +1,69 @@
+"""Non-mass enhancement: clumps with fat between them, which are one finding because they lie close together."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from SEACLib.geometry import Floats, Mask
+from SEACLib.segmentation import models, tuned
+from SEACLib.segmentation.curves import Enhancement
+from SEACLib.segmentation.morphology import distance_from, piece_at, pieces, width
+from SEACLib.segmentation.start import Start
+from SEACLib.segmentation.tissues import Tissues
+from SEACLib.segmentation.window import Window
+
+
+@dataclass(frozen=True)
+class Area:
+    """A model of one, from the ``clumps`` at the click.
+
+    Attributes:
+        level: Their uptake.
+        least: The uptake from which a sample is part of a clump.
+        density: How much of the space around them clumps fill.
+    """
+
+    clumps: Start
+    level: float
+    least: float
+    density: float
+
+    def start_in(self, tissues: Tissues) -> Start:
+        """All clumps that lie densely enough, up to halfway to any mass."""
+        window, place, first = tissues.window, tissues.place, self.clumps.on(tissues.window).lesion
+        masses = (tuned.EVEN_SHARE * tissues.blurred_uptake > self.level) & ~first
+        if masses.any():
+            theirs = distance_from(masses, window.sampling) < distance_from(first, window.sampling)
+            place = place.without(window.region(theirs))
+        allowed = place.allowed(window)
+        clumps = (tissues.uptake > self.least) & allowed | first
+        dense = (_density(clumps, window) > tuned.EVEN_SHARE * self.density) & allowed
+        return Start(place, window, piece_at(dense | first, first) & clumps, (), self.clumps.inner_mm)
+
+
+def area_around(tissues: Tissues, start: Start, noise: float) -> Area | None:
+    """The area of which a lesion is one clump among many, if it is.
+
+    Clumps that ``noise`` explains are none, and nor are those that fill the window: that is the gland's own pattern.
+    """
+    if start.neighbours or not isinstance(tissues.curves, Enhancement):
+        return None
+    window, lesion, floor = tissues.window, start.lesion, models.floor(tissues.uptake.ravel())
+    others = (tissues.uptake > floor + tuned.EVEN_SHARE * (tissues.level(lesion) - floor)) & tissues.allowed & ~lesion
+    enough = tuned.Y * np.count_nonzero(lesion)
+    if np.count_nonzero(others) >= enough:  # Most lesions are spared the distances.
+        others &= distance_from(lesion, window.sampling) <= tuned.REACH_MM
+    if np.count_nonzero(others) < enough or pieces(others).max() < tuned.CLUMPS:
+        return None
+    level = tissues.level(others)
+    least = floor + tuned.EVEN_SHARE * (level - floor)
+    clumps = replace(start, lesion=lesion | others, inner_mm=width(lesion, window.sampling))
+    area = Area(clumps, level, least, models.level(_density(tissues.uptake > least, window)[clumps.lesion]))
+    is_confined = window.radius_of(area.start_in(tissues).lesion) < tuned.X * window.radius_of(tissues.allowed)
+    return area if is_confined and least - floor > noise else None
+
+
+def _density(clumps: Mask, window: Window) -> Floats:
+    return window.smooth(clumps.astype(np.float32), tuned.AB)

@@ -1,0 +1,96 @@
+"""Tells the tissue at a voxel from the others in one window: from fat, and from the gland or vessel that it touches."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from SEACLib.geometry import Floats, Index, Mask
+from SEACLib.segmentation import models, tuned
+from SEACLib.segmentation.curves import Curves, Enhancement
+from SEACLib.segmentation.morphology import width
+from SEACLib.segmentation.settling import is_settled, settle
+from SEACLib.segmentation.start import Place, Start
+from SEACLib.segmentation.window import ROUNDING_MM, Window
+
+MOST_NEIGHBOURS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Tissues:
+    """The ``values`` of the ``curves`` in one window, of which only the samples ``allowed`` can be lesion."""
+
+    curves: Curves
+    place: Place
+    window: Window
+    values: Floats
+    allowed: Mask
+
+    @cached_property
+    def uptake(self) -> Floats:
+        """Only a dynamic exam has one."""
+        assert isinstance(self.curves, Enhancement)
+        return self.curves.uptake(self.values)
+
+    @cached_property
+    def blurred_uptake(self) -> Floats:
+        return self.window.smooth(self.uptake, tuned.JOIN_MM)
+
+    def level(self, mask: Mask) -> float:
+        """Of the uptake there."""
+        return models.level(self.uptake[mask])
+
+    def lesion_at(self, voxel: Index, within: Mask, normal: float = 0) -> Start:
+        """The enhancing piece at a voxel, less each tissue in it that is far wider than the voxel's and unlike it.
+
+        Tissue whose uptake is ``normal`` at most need not be wider.
+        """
+        reach = max(tuned.CLICK_MM, min(self.window.sampling)) + ROUNDING_MM
+        spot = (self.window.distance_to(voxel) <= reach) & self.allowed
+        spot[self.window.sample_at(voxel)] = True
+        found = outer = self._piece(spot, within)
+        for _ in range(MOST_NEIGHBOURS):
+            if self._width(outer.lesion) < tuned.WIDER * self._width(spot):
+                break
+            inner = self._piece(spot, self._grown(outer.lesion), outer)
+            if np.count_nonzero(inner.lesion) <= 2**inner.lesion.ndim:  # One cell of samples fits any model.
+                break
+            wider = self._width(outer.lesion) / self._width(inner.lesion)
+            pure = inner.neighbours[-1] & ~self._grown(~outer.lesion)
+            apart = models.separation(self.values, inner.lesion, pure)
+            is_normal = normal > 0 and self.level(outer.lesion) <= normal < self.level(inner.lesion)
+            if is_normal or (wider > tuned.WIDER and apart > max(tuned.WEAK, tuned.APART / math.log2(wider))):
+                found = inner
+            elif apart < tuned.APART or is_settled(inner.lesion, outer.lesion):
+                return replace(found, inner_mm=self._width(inner.lesion))
+            outer = inner  # A vessel may go first, and leave the lesion in gland that is as wide as before.
+        return found
+
+    def stands_out(self, lesion: Mask) -> bool:
+        """Whether it lies within the window, and far apart from what is around it."""
+        around = self.window.ring(self._grown(lesion), tuned.GAP_MM)
+        is_whole = not self.window.faces_cutting(lesion).any()
+        return is_whole and models.separation(self.values, lesion, around) > tuned.APART
+
+    def _piece(self, first: Mask, tissue: Mask, outer: Start | None = None) -> Start:
+        """What is told from tissue that does not enhance and, within an ``outer`` piece, from the rest of that."""
+
+        def neighbours_of(lesion: Mask) -> tuple[Mask, ...]:
+            return (*outer.neighbours, tissue & ~self._grown(lesion)) if outer else ()
+
+        def share_given(lesion: Mask) -> Floats:
+            share = models.share_of_curve(self.values, lesion)
+            return np.minimum(share, models.share(self.values, lesion, neighbours_of(lesion))) if outer else share
+
+        # Nothing is known of the surroundings yet, and even fat enhances a little.
+        lesion, _ = settle(share_given, first, self.window, tissue & self.allowed, from_floor=True)
+        return Start(self.place, self.window, lesion, neighbours_of(lesion))
+
+    def _grown(self, mask: Mask) -> Mask:
+        return self.window.grown(mask, tuned.GAP_MM)
+
+    def _width(self, mask: Mask) -> float:
+        return width(mask, self.window.sampling)
