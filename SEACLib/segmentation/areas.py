@@ -46,24 +46,29 @@ class Area:
 def area_around(tissues: Tissues, start: Start, noise: float) -> Area | None:
     """The area of which a lesion is one clump among many, if it is.
 
-    Clumps that ``noise`` explains are none, and nor are those that fill the window: that is the gland's own pattern.
+    Clumps that ``noise`` explains are none. Nor are those of normal gland, which enhances between them too, or is not
+    confined to a part of the window.
     """
     if start.neighbours or not isinstance(tissues.curves, Enhancement):
         return None
     window, lesion, floor = tissues.window, start.lesion, models.floor(tissues.uptake.ravel())
     others = (tissues.uptake > floor + tuned.EVEN_SHARE * (tissues.level(lesion) - floor)) & tissues.allowed & ~lesion
-    enough = tuned.Y * np.count_nonzero(lesion)
-    if np.count_nonzero(others) >= enough:  # Most lesions are spared the distances.
-        others &= distance_from(lesion, window.sampling) <= tuned.REACH_MM
+    enough = np.count_nonzero(lesion) / 2
+    if np.count_nonzero(others) < enough:
+        return None
+    near = distance_from(lesion, window.sampling) <= tuned.REACH_MM
+    others &= near
     if np.count_nonzero(others) < enough or pieces(others).max() < tuned.CLUMPS:
         return None
     level = tissues.level(others)
     least = floor + tuned.EVEN_SHARE * (level - floor)
+    if least - floor <= noise or np.median(tissues.uptake[near & ~lesion]) > floor + tuned.BETWEEN * (level - floor):
+        return None
     clumps = replace(start, lesion=lesion | others, inner_mm=width(lesion, window.sampling))
     area = Area(clumps, level, least, models.level(_density(tissues.uptake > least, window)[clumps.lesion]))
-    is_confined = window.radius_of(area.start_in(tissues).lesion) < tuned.X * window.radius_of(tissues.allowed)
-    return area if is_confined and least - floor > noise else None
+    is_confined = tuned.WIDER * window.radius_of(area.start_in(tissues).lesion) < window.radius_of(tissues.allowed)
+    return area if is_confined else None
 
 
 def _density(clumps: Mask, window: Window) -> Floats:
-    return window.smooth(clumps.astype(np.float32), tuned.AB)
+    return window.smooth(clumps.astype(np.float32), 2 * tuned.GAP_MM)

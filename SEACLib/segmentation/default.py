@@ -17,7 +17,7 @@ from SEACLib.representations import ParametricImage, represent, tensor_gradient
 from SEACLib.segmentation import models, tuned
 from SEACLib.segmentation.curves import Curves
 from SEACLib.segmentation.doubts import doubts_about
-from SEACLib.segmentation.morphology import depth, distance_from, enclosed, filled, pieces
+from SEACLib.segmentation.morphology import depth, distance_from, enclosed, filled, piece_at
 from SEACLib.segmentation.search import start_from_click
 from SEACLib.segmentation.settling import settle
 from SEACLib.segmentation.start import Place, Start
@@ -55,9 +55,8 @@ def log_odds(image: ParametricImage, start: Start) -> Floats:
     The models are estimated from the start, and again from their own rough outline until that settles.
     """
     share_given = partial(models.share, image.channels, surroundings=start.kinds)
-    lesion, share = settle(
-        share_given, start.lesion, start.window, start.allowed & start.window.grown(start.lesion, tuned.CONF)
-    )
+    near = start.allowed & start.window.grown(start.lesion, 2 * tuned.GAP_MM)  # The window reaches no farther.
+    lesion, share = settle(share_given, start.lesion, start.window, near)
     share = share_given(lesion & (share > tuned.EVEN_SHARE))  # Under blur, a focus takes in much that is not lesion.
     return np.minimum(share, 1) - np.float32(tuned.EVEN_SHARE) + _prior(enclosed(lesion), start.window)
 
@@ -89,22 +88,14 @@ def contour(image: ParametricImage, odds: Floats, start: Start, settings: Settin
     balls = (radius <= radius.max() * state / GROWING_STATES for state in range(1, GROWING_STATES))
     for u in minimise(gain, cost, core[box.slices], allowed, window.sampling, balls):
         yield window.region(u)
-    yield window.region(filled(_without_specks(u > 0.5, core[box.slices] | (radius <= tuned.CLICK_MM))))
-
-
-def _without_specks(mask: Mask, core: Mask) -> Mask:
-    labels = pieces(mask)
-    sizes = np.bincount(labels[mask], minlength=1)
-    kept = sizes >= tuned.SATELLITE * sizes.sum()
-    kept[labels[core]] = True
-    return kept[labels] & mask
+    yield window.region(filled(piece_at(u > 0.5, (core | start.lesion)[box.slices])))
 
 
 def _other_lesion(odds: Floats, start: Start) -> Region | None:
     """What the odds favour, if they have left the click's faint tissue for a brighter lesion far from it."""
-    likely, radius = (odds > 0) & start.allowed, start.window.distance_to(start.place.click)
-    likely = _without_specks(likely, np.isposinf(odds) | (radius <= tuned.CLICK_MM))
-    return start.window.region(likely) if likely.any() and radius[likely].min() > tuned.REACH_MM else None
+    likely = piece_at((odds > 0) & start.allowed, start.lesion)
+    is_far = likely.any() and start.window.distance_to(start.place.click)[likely].min() > tuned.REACH_MM
+    return start.window.region(likely) if is_far else None
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Seed:
             return None
         # Blur makes a speck or a vessel so faint that all the breast would be like it.
         floor = models.floor(tissues.blurred_uptake.ravel())
-        dense = tissues.blurred_uptake >= floor + tuned.FAINTEST * (self.uptake - floor)
+        dense = tissues.blurred_uptake >= floor + tuned.EVEN_SHARE * tuned.DIMMED * (self.uptake - floor)
         start = tissues.lesion_at(self.voxel, tissues.allowed & dense, self.normal)
         is_abnormal = min(self.uptake, tissues.level(start.lesion)) > self.normal
         return start if is_abnormal or tissues.stands_out(start.lesion) else None

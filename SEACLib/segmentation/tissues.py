@@ -17,6 +17,8 @@ from SEACLib.segmentation.start import Place, Start
 from SEACLib.segmentation.window import ROUNDING_MM, Window
 
 MOST_NEIGHBOURS = 3
+APART = 2 * tuned.WEAK
+"""Tissues are clearly distinct at this separation. Each further doubling of their widths' ratio lets less suffice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +59,14 @@ class Tissues:
                 break
             inner = self._piece(spot, self._grown(outer.lesion), outer)
             if np.count_nonzero(inner.lesion) <= 2**inner.lesion.ndim:  # One cell of samples fits any model.
-                break
+                inner = replace(inner, lesion=spot)
             wider = self._width(outer.lesion) / self._width(inner.lesion)
             pure = inner.neighbours[-1] & ~self._grown(~outer.lesion)
             apart = models.separation(self.values, inner.lesion, pure)
             is_normal = normal > 0 and self.level(outer.lesion) <= normal < self.level(inner.lesion)
-            if is_normal or (wider > tuned.WIDER and apart > max(tuned.WEAK, tuned.APART / math.log2(wider))):
+            if is_normal or (wider > tuned.WIDER and apart > max(tuned.WEAK, APART / math.log2(wider))):
                 found = inner
-            elif apart < tuned.APART or is_settled(inner.lesion, outer.lesion):
+            elif apart < APART or is_settled(inner.lesion, outer.lesion):
                 return replace(found, inner_mm=self._width(inner.lesion))
             outer = inner  # A vessel may go first, and leave the lesion in gland that is as wide as before.
         return found
@@ -73,7 +75,7 @@ class Tissues:
         """Whether it lies within the window, and far apart from what is around it."""
         around = self.window.ring(self._grown(lesion), tuned.GAP_MM)
         is_whole = not self.window.faces_cutting(lesion).any()
-        return is_whole and models.separation(self.values, lesion, around) > tuned.APART
+        return is_whole and models.separation(self.values, lesion, around) > APART
 
     def _piece(self, first: Mask, tissue: Mask, outer: Start | None = None) -> Start:
         """What is told from tissue that does not enhance and, within an ``outer`` piece, from the rest of that."""
@@ -86,7 +88,7 @@ class Tissues:
             return np.minimum(share, models.share(self.values, lesion, neighbours_of(lesion))) if outer else share
 
         # Nothing is known of the surroundings yet, and even fat enhances a little.
-        lesion, _ = settle(share_given, first, self.window, tissue & self.allowed, from_floor=True)
+        lesion, _ = settle(share_given, first, self.window, tissue & self.allowed, in_gland=bool(outer), from_floor=True)
         return Start(self.place, self.window, lesion, neighbours_of(lesion))
 
     def _grown(self, mask: Mask) -> Mask:

@@ -29,10 +29,18 @@ CLICK_MM = 2.5
 """A click stands for the tissue within this distance: half the size of a focus."""
 JOIN_MM = 1.6
 """This much blur joins the clumps of one lesion, and parts it from thin vessels and skin."""
+DIMMED = 0.6
+"""That blur leaves about this much of a focus's level. A lower level is never assumed, or specks would join all gland."""
+KEPT = 0.8
+"""As an outline grows, its level keeps this part of the level at the click, so that it does not sink into faint gland."""
 WIDER = 2.1
 """Enhancing tissue can be the lesion's surroundings if it is this many times as wide. Less, and it is a part of it."""
-APART = 6.0
-"""It is so if its separation from the lesion, times the doublings of width, exceeds this many deviations."""
+WEAK = 3.0
+"""Two tissues are not distinct if they lie fewer deviations apart: any tissue can be cut in two that far apart."""
+CLUMPS = 8
+"""A lesion is part of a non-mass area if at least this many separate clumps like it lie within `REACH_MM`, …"""
+BETWEEN = 0.15
+"""… and most of the tissue there has less than this share. With more, they are the mottle of enhancing gland."""
 
 # Embedding and odds
 CAP = 1.3
@@ -50,12 +58,8 @@ EDGE_MM = 5.0
 """γ is taken over this length, so that g is about 1/3 on a sharp margin."""
 CORE = 0.5
 """What lies deeper in the start than this part of its greatest depth stays inside, so that no β leaves nothing."""
-SATELLITE = 0.05
-"""A piece apart from the start is kept if it is this part of the outline. Specks would distort the diameters."""
 
 # Doubts
-WEAK = 3.0
-"""Two tissues are not distinct if they lie fewer deviations apart: any tissue can be cut in two that far apart."""
 SPRAWLING = 2.6
 """An outline sprawls if it is this many times as wide as a ball of its volume, …"""
 PATCHY = 0.33
@@ -71,11 +75,3 @@ SPREAD = 2.0
 def table() -> dict[str, float]:
     """All of them, by their names in lower case."""
     return {name.lower(): value for name, value in globals().items() if name.isupper()}
-
-
-CLUMPS = 8
-X = 0.45
-FAINTEST = 0.28
-AB = 4
-Y = 0.75
-CONF = 4
