@@ -102,10 +102,9 @@ class Corrector:
         """
         radius, error = window.distance_to(click), float(depths[window.sample_at(click)])
         spot = radius <= max(min(error, tuned.CLICK_MM), radius.min())
-        reach = min(tuned.CLICK_MM + tuned.SPREAD * error, tuned.CORRECTION_MM)
-        curves, rest = self.curves(click).read(window), (depths > 0) & (radius > 2 * error)
-        share = models.share(curves, spot, [rest])
-        likeness = np.minimum(share, 1 / np.maximum(share, 1))  # Far beyond the click is unlike it too.
+        reach = min(tuned.CLICK_MM + 2 * error, tuned.CORRECTION_MM / 2)
+        curves, rest = self.curves(click).read(window), (depths > 0) & (radius > min(2 * error, reach))
+        likeness = np.minimum(models.share(curves, spot, [rest]), 1)
         odds = likeness - tuned.EVEN_SHARE - (1 - tuned.EVEN_SHARE) * np.square(radius / reach)
         return spot | (odds > 0) & (depths <= 2 * error + ROUNDING_MM)
 

@@ -25,7 +25,7 @@ from SEACLib.segmentation.start import Place
 from SEACLib.series import Series
 from SEACLib.settings import Settings
 
-METHOD_VERSION = 2
+METHOD_VERSION = 3
 """Rises whenever the same clicks and settings may give another outline. Each finding records it."""
 KEPT = 8
 """Clicks whose embedding is kept."""

@@ -88,7 +88,9 @@ class Tissues:
             return np.minimum(share, models.share(self.values, lesion, neighbours_of(lesion))) if outer else share
 
         # Nothing is known of the surroundings yet, and even fat enhances a little.
-        lesion, _ = settle(share_given, first, self.window, tissue & self.allowed, in_gland=bool(outer), from_floor=True)
+        lesion, _ = settle(
+            share_given, first, self.window, tissue & self.allowed, in_gland=bool(outer), from_floor=True
+        )
         return Start(self.place, self.window, lesion, neighbours_of(lesion))
 
     def _grown(self, mask: Mask) -> Mask:

@@ -30,9 +30,9 @@ CLICK_MM = 2.5
 JOIN_MM = 1.6
 """This much blur joins the clumps of one lesion, and parts it from thin vessels and skin."""
 DIMMED = 0.6
-"""That blur leaves about this much of a focus's level. A lower level is never assumed, or specks would join all gland."""
+"""That blur leaves about this much of a focus's level. Less is never assumed, or a speck would join all gland."""
 KEPT = 0.8
-"""As an outline grows, its level keeps this part of the level at the click, so that it does not sink into faint gland."""
+"""A growing outline's level keeps this part of the one at the click, so that it does not sink into faint gland."""
 WIDER = 2.1
 """Enhancing tissue can be the lesion's surroundings if it is this many times as wide. Less, and it is a part of it."""
 WEAK = 3.0
@@ -67,9 +67,7 @@ PATCHY = 0.33
 
 # Corrections
 CORRECTION_MM = 16.0
-"""A click changes no tissue farther away for its likeness: only a lesion or a protrusion of its own goes beyond."""
-SPREAD = 2.0
-"""A click changes tissue like its own up to this many times its distance from the outline, beyond the click itself."""
+"""A click changes tissue like its own in a ball this wide at most. Only a lesion or a protrusion goes beyond."""
 
 
 def table() -> dict[str, float]:
