@@ -60,7 +60,7 @@ CORE = 0.5
 """What lies deeper in the start than this part of its greatest depth stays inside, so that no β leaves nothing."""
 
 # Doubts
-SPRAWLING = 2.6
+SPRAWLING = 2.3
 """An outline sprawls if it is this many times as wide as a ball of its volume, …"""
 PATCHY = 0.33
 """… or if the odds are against more than this part of its voxels."""
