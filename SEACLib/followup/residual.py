@@ -53,7 +53,7 @@ def residual(
         allowed = ~window.sampled(Region(later.grid, window.box, later.off_limits(window.box)) - bed)
         remains = _Remains(rise, window.sampled(bed), allowed, Criterion.fitted(before, finding), carried)
         outline, clarity = remains.outline()
-        if not (is_cut := window.is_cut_by_edge(outline)):
+        if not (is_cut := window.faces_cutting(outline).any()):
             break
     doubts = {Doubt.WEAK_BOUNDARY: outline.any() and clarity < CLEAR, Doubt.LARGEST_WINDOW: is_cut}
     voxels = Window.over(later.grid, window.bounds, window.box)

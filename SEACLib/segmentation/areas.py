@@ -31,11 +31,12 @@ class Area:
     density: float
 
     def start_in(self, tissues: Tissues) -> Start:
-        """All clumps that lie densely enough, up to halfway to any mass."""
+        """All clumps that lie densely enough. The area ends before a mass, whose vessels and gland are not its own."""
         window, place, first = tissues.window, tissues.place, self.clumps.on(tissues.window).lesion
         masses = (tuned.EVEN_SHARE * tissues.blurred_uptake > self.level) & ~first
         if masses.any():
-            theirs = distance_from(masses, window.sampling) < distance_from(first, window.sampling)
+            away = distance_from(first, window.sampling)
+            theirs = (distance_from(masses, window.sampling) < away) & (away > away[masses].min() - 2 * tuned.GAP_MM)
             place = place.without(window.region(theirs))
         allowed = place.allowed(window)
         clumps = (tissues.uptake > self.least) & allowed | first
@@ -66,8 +67,16 @@ def area_around(tissues: Tissues, start: Start, noise: float) -> Area | None:
         return None
     clumps = replace(start, lesion=lesion | others, inner_mm=width(lesion, window.sampling))
     area = Area(clumps, level, least, models.level(_density(tissues.uptake > least, window)[clumps.lesion]))
-    is_confined = tuned.WIDER * window.radius_of(area.start_in(tissues).lesion) < window.radius_of(tissues.allowed)
+    is_confined = (
+        tuned.WIDER * _spreads(area.start_in(tissues).lesion, window)[0] < _spreads(tissues.allowed, window)[-1]
+    )
     return area if is_confined else None
+
+
+def _spreads(mask: Mask, window: Window) -> Floats:
+    """Its deviation in mm along each principal axis, the least first."""
+    points = (np.argwhere(mask) * window.sampling)[:, window.deep]
+    return np.sqrt(np.abs(np.linalg.eigvalsh(np.atleast_2d(np.cov(points.T)))))
 
 
 def _density(clumps: Mask, window: Window) -> Floats:

@@ -37,7 +37,7 @@ WIDER = 2.1
 """Enhancing tissue can be the lesion's surroundings if it is this many times as wide. Less, and it is a part of it."""
 WEAK = 3.0
 """Two tissues are not distinct if they lie fewer deviations apart: any tissue can be cut in two that far apart."""
-CLUMPS = 8
+CLUMPS = 4
 """A lesion is part of a non-mass area if at least this many separate clumps like it lie within `REACH_MM`, …"""
 BETWEEN = 0.15
 """… and most of the tissue there has less than this share. With more, they are the mottle of enhancing gland."""

@@ -64,7 +64,7 @@ def test_the_share_is_the_log_ratio_of_two_gaussians_with_the_surroundings_covar
     ratio = np.subtract(
         *(multivariate_normal(part.mean(axis=1), covariance).logpdf(values.T) for part in (inside, outside))
     )
-    ratio -= np.median(ratio[500:])
+    ratio -= np.percentile(ratio[500:], 100 - tuned.LEVEL_PERCENTILE)
     share = models.share(values.reshape(3, 1, 1, -1).astype(np.float32), lesion, [~lesion])
     np.testing.assert_allclose(share.ravel(), ratio / np.percentile(ratio[:500], tuned.LEVEL_PERCENTILE), atol=0.01)
 
