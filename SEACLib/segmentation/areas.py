@@ -63,7 +63,8 @@ def area_around(tissues: Tissues, start: Start, noise: float) -> Area | None:
         return None
     level = tissues.level(others)
     least = floor + tuned.EVEN_SHARE * (level - floor)
-    if least - floor <= noise or np.median(tissues.uptake[near & ~lesion]) > floor + tuned.BETWEEN * (level - floor):
+    between = np.median(tissues.uptake[near & ~lesion]) - floor
+    if least - floor <= tuned.LEAST_SIGNAL_TO_NOISE * noise or between > tuned.BETWEEN * (level - floor):
         return None
     clumps = replace(start, lesion=lesion | others, inner_mm=width(lesion, window.sampling))
     area = Area(clumps, level, least, models.level(_density(tissues.uptake > least, window)[clumps.lesion]))

@@ -36,12 +36,12 @@ class Enhancement:
         return np.tensordot(self._weights / np.square(self._weights).sum(), curves, 1)
 
     def floors(self, box: Box) -> tuple[float, float]:
-        """The uptake that the noise in a box explains, and that which normal tissue there may have."""
+        """The deviation that noise gives a voxel's uptake in a box, and the uptake that normal tissue there may have."""
         phases = self.exam.curves(box).reshape(len(self.exam.phases), -1)
         uptake = self.uptake(self._gains(phases) * self._weights[:, None])
         noise = np.median(np.abs(np.diff(uptake, append=0))) / _MEDIAN_DIFFERENCE
         signal = np.median(phases[0]) if self.exam.scale.has_percentages else 0
-        return float(tuned.LEAST_SIGNAL_TO_NOISE * noise), float(tuned.LEAST_ENHANCEMENT * signal)
+        return float(noise), float(tuned.LEAST_ENHANCEMENT * signal)
 
     def _gains(self, phases: Floats) -> Floats:
         before = self.exam.timeline.pre_contrast

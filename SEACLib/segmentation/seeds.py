@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from SEACLib.geometry import Floats, Index, as_index
+from SEACLib.geometry import Floats, Index, Mask, as_index
 from SEACLib.segmentation import models, tuned
 from SEACLib.segmentation.curves import Enhancement
 from SEACLib.segmentation.morphology import enclosed, long_axes
@@ -19,7 +19,7 @@ from SEACLib.segmentation.window import Window
 
 @dataclass(frozen=True)
 class Seed:
-    """A voxel, its ``uptake``, that which ``noise`` explains, and that which ``normal`` tissue may have there.
+    """A voxel, its ``uptake``, that one's ``noise``, and the uptake that ``normal`` tissue may have there.
 
     Contrasts have no uptake, and any voxel of them will do.
     """
@@ -43,14 +43,18 @@ class Seed:
         """None if the tissue there does not enhance, or enhances as normal tissue may and does not stand out."""
         if not isinstance(tissues.curves, Enhancement):
             return tissues.lesion_at(self.voxel, tissues.allowed)
-        if self.uptake <= self.noise:
+        if self.uptake <= tuned.LEAST_SIGNAL_TO_NOISE * self.noise:
             return None
         # Blur makes a speck or a vessel so faint that all the breast would be like it.
         floor = models.floor(tissues.blurred_uptake.ravel())
         dense = tissues.blurred_uptake >= floor + tuned.EVEN_SHARE * tuned.DIMMED * (self.uptake - floor)
         start = tissues.lesion_at(self.voxel, tissues.allowed & dense, self.normal)
-        is_abnormal = min(self.uptake, tissues.level(start.lesion)) > self.normal
-        return start if is_abnormal or tissues.stands_out(start.lesion) else None
+        return start if self._is_abnormal(start.lesion, tissues) else None
+
+    def _is_abnormal(self, lesion: Mask, tissues: Tissues) -> bool:
+        if tissues.window.faces_cutting(lesion).any():  # A chance peak does not make wide tissue a lesion.
+            return min(self.uptake, float(np.median(tissues.uptake[lesion]))) > self.normal + self.noise
+        return min(self.uptake, tissues.level(lesion)) > self.normal or tissues.stands_out(lesion)
 
 
 def seed_for(tissues: Tissues) -> tuple[Seed, Start | None]:

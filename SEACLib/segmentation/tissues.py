@@ -72,10 +72,8 @@ class Tissues:
         return found
 
     def stands_out(self, lesion: Mask) -> bool:
-        """Whether it lies within the window, and far apart from what is around it."""
-        around = self.window.ring(self._grown(lesion), tuned.GAP_MM)
-        is_whole = not self.window.faces_cutting(lesion).any()
-        return is_whole and models.separation(self.values, lesion, around) > APART
+        """Whether it lies far apart from what is around it."""
+        return models.separation(self.values, lesion, self.window.ring(self._grown(lesion), tuned.GAP_MM)) > APART
 
     def _piece(self, first: Mask, tissue: Mask, outer: Start | None = None) -> Start:
         """What is told from tissue that does not enhance and, within an ``outer`` piece, from the rest of that."""

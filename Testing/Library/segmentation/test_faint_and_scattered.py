@@ -5,6 +5,7 @@ import pytest
 from hard_exams import STIPPLED_MASS, hard_exam, stippled_exam
 
 from SEACLib import Grid, Series, correct, segment
+from SEACLib.errors import NoLesionError
 from SEACLib.evaluation import dice
 from SEACLib.lesion import Doubt
 
@@ -62,3 +63,9 @@ def test_an_include_click_far_from_the_outline_adds_no_fat():
     before = segment(series, [(100, 40, 0)])
     added = correct(series, before, [(30, 40, 0)]) - before
     assert added.voxel_count == pytest.approx(np.pi * 4**2, rel=0.3)
+
+
+def test_a_chance_peak_in_wide_normal_gland_is_refused():
+    series = slice_with((lambda x, y: abs(y - 40) < 20, 0.3), (lambda x, y: np.hypot(x - 70, y - 40) < 3, 0.42))
+    with pytest.raises(NoLesionError):
+        segment(series, [(70, 40, 0)])
