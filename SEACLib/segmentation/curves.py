@@ -36,7 +36,7 @@ class Enhancement:
         return np.tensordot(self._weights / np.square(self._weights).sum(), curves, 1)
 
     def floors(self, box: Box) -> tuple[float, float]:
-        """The deviation that noise gives a voxel's uptake in a box, and the uptake that normal tissue there may have."""
+        """The noise in the uptake of a box's voxels, as a deviation, and the uptake that normal tissue may have."""
         phases = self.exam.curves(box).reshape(len(self.exam.phases), -1)
         uptake = self.uptake(self._gains(phases) * self._weights[:, None])
         noise = np.median(np.abs(np.diff(uptake, append=0))) / _MEDIAN_DIFFERENCE
