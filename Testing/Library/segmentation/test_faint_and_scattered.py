@@ -38,12 +38,12 @@ def test_a_focus_does_not_sink_into_the_gland(kind):
     assert dice(segment(exam.series, [exam.click]), exam.truth) > 0.8
 
 
-def slice_with(*tissues):
+def slice_with(*tissues, noise=3):
     """Each is a condition on x and y in mm, and a gain."""
     y, x = np.indices((80, 140))
     gain = np.maximum.reduce([gain * where(x, y) for where, gain in tissues])[None]
-    noise = np.random.default_rng(0).normal(0, 3, (2, *gain.shape))
-    return Series([100 + noise[0], 100 * (1 + gain) + noise[1]], Grid((140, 80, 1)))
+    before, after = np.random.default_rng(0).normal(100, noise, (2, *gain.shape))
+    return Series([before, after + 100 * gain], Grid((140, 80, 1)))
 
 
 def mass(x, y):
@@ -65,7 +65,8 @@ def test_an_include_click_far_from_the_outline_adds_no_fat():
     assert added.voxel_count == pytest.approx(np.pi * 4**2, rel=0.3)
 
 
-def test_a_chance_peak_in_wide_normal_gland_is_refused():
-    series = slice_with((lambda x, y: abs(y - 40) < 20, 0.3), (lambda x, y: np.hypot(x - 70, y - 40) < 3, 0.42))
+def test_wide_tissue_is_refused_unless_it_clearly_enhances_more_than_normal_gland():
+    normal, abnormal = (slice_with((lambda x, y: abs(y - 40) < 20, gain), noise=10) for gain in (0.4, 0.7))
+    assert segment(abnormal, [(70, 40, 0)]).voxel_count == pytest.approx(39 * 140, rel=0.05)
     with pytest.raises(NoLesionError):
-        segment(series, [(70, 40, 0)])
+        segment(normal, [(70, 40, 0)])
