@@ -98,6 +98,7 @@ slicerMacroBuildScriptedModule(
     SEACLib/cohort/batch.py
     SEACLib/cohort/case_folder.py
     SEACLib/cohort/cases.py
+    SEACLib/cohort/changes.py
     SEACLib/cohort/columns.py
     SEACLib/cohort/decisions.py
     SEACLib/cohort/failures.py
@@ -105,9 +106,11 @@ slicerMacroBuildScriptedModule(
     SEACLib/cohort/identifiers.py
     SEACLib/cohort/job.py
     SEACLib/cohort/mama_mia.py
+    SEACLib/cohort/prior.py
     SEACLib/cohort/records.py
     SEACLib/cohort/renaming.py
     SEACLib/cohort/review.py
+    SEACLib/cohort/schedule.py
     SEACLib/cohort/seeds.py
     SEACLib/cohort/study/__init__.py
     SEACLib/cohort/study/examples.py

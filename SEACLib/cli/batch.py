@@ -10,6 +10,9 @@ exam, repeat the case and name each in a column finding. Paths start at the
 list's folder. Other columns are carried through, unless they may identify a
 patient.
 
+With the columns patient and visit, each finding is followed through its
+visits, and changes.csv gives the changes. A later visit needs no click.
+
 The columns series_choice, contrasts, times_s, leave_out, last_pre_contrast,
 motion_correction and nipples_lps set the exam's options for one case, and
 ftv_box, ftv_enhancement_percent and ftv_background_percent those of the FTV.
@@ -35,6 +38,7 @@ from SEACLib.cli.outlining import add_output_arguments
 from SEACLib.cli.series_options import exam_options_from
 from SEACLib.cli.settings_options import add_settings_arguments, settings_from
 from SEACLib.cohort import read_cases, run_batch
+from SEACLib.cohort.changes import CHANGES
 from SEACLib.cohort.job import PROPOSAL
 from SEACLib.cohort.summary import SHEET, TABLE
 
@@ -76,5 +80,6 @@ def run(args: Namespace) -> int:
         print(note)
     if dice := [row["dice"] for row in result.rows if row["dice"] is not None]:
         print(f"Mean Dice of the {len(dice)} outlines with a reference: {fmean(dice):.3f}")
-    print(f"See {TABLE} and {SHEET} in {args.out}")
+    tables = f"{TABLE}, {CHANGES}" if any(case.appointment for case in cases) else TABLE
+    print(f"See {tables} and {SHEET} in {args.out}")
     return int(failed > 0)

@@ -96,7 +96,7 @@ def _followed(earlier: Series, finding: Lesion, later: Series) -> Lesion:
     try:
         return follow(earlier, finding, later)
     except AlignmentError as error:
-        raise AlignmentError(str(error).replace("pair the two", "pair the two with --mask")) from error
+        raise error.with_remedy("outline the later lesion, and give that as --mask") from error
 
 
 def _paired(args: Namespace, earlier: Series, finding: Lesion, later: Series) -> Lesion:

@@ -13,10 +13,12 @@ from pathlib import Path
 from SEACLib.arguments import checked
 from SEACLib.cohort.case_folder import CaseRecord
 from SEACLib.cohort.cases import Case
+from SEACLib.cohort.changes import CHANGES
 from SEACLib.cohort.decisions import Decision, Verdict
 from SEACLib.cohort.failures import Failure, Progress, attempt_all
 from SEACLib.cohort.folder import FAILED, OK, PENDING, BatchFolder, Listing
 from SEACLib.cohort.job import Earlier, Job, Outcome
+from SEACLib.cohort.prior import Prior
 from SEACLib.cohort.records import MANIFEST
 from SEACLib.cohort.renaming import follow_renamed, stored_decisions
 from SEACLib.cohort.summary import SHEET, TABLE, Summary
@@ -87,38 +89,56 @@ class _Run:
     def __init__(self, out: Path, cases: Sequence[Case], job: Job, workers: Workers, overwrite: bool) -> None:
         self._out, self._cases, self._job, self._workers, self._overwrite = out, cases, job, workers, overwrite
         self._notes: list[str] = []
+        self._by_key = {case.key: case for case in cases}
         self._batch = self._listed()
         self._published = 0.0
 
     def run(self, progress: Progress) -> BatchResult:
-        with ThreadPoolExecutor(self._workers.jobs) as pool:
-            current = list(pool.map(self._is_current, self._cases))
-        kept = {case.key for case, is_current in zip(self._cases, current, strict=True) if is_current}
-        for key in kept:
-            self._batch.cases[key].status = OK
-        self._job = replace(self._job, with_aliases=len(kept) < len(self._cases) and self._holds_version_1())
-        self._summary = Summary(self._batch)
-        self._publish()
+        """First visits come first, then second ones, and so on: each is followed from what the one before has left."""
+        self._summary, kept = Summary(self._batch), 0
         try:
-            for case in self._cases:
-                if case.key in kept:
-                    progress(case, None)
-            self._work([case for case in self._cases if case.key not in kept], progress)
-            standings = {case.key: self._batch.standing(case.key) for case in self._cases}
-            heirs = set(follow_renamed(self._batch, standings, self._cases[0].source))
-            for key in heirs:
-                self._batch.cases[key].status = PENDING
-            if heirs or len(self._summary.rows) != len(self._batch.cases):
-                self._summary = Summary(self._batch)
-                self._publish()
-            self._work([case for case in self._cases if case.key in heirs], lambda case, failure: None)
+            for number in sorted(set(map(_visits_before, self._cases))):
+                kept += self._run_round([case for case in self._cases if _visits_before(case) == number], progress)
         except BaseException:
             with suppress(SEACError):  # the first error is the cause
                 self._publish()
             raise
         self._publish()
         listed = [key for key in self._summary.worst_first() if self._batch.cases[key].is_listed]
-        return BatchResult([self._summary.rows[key] for key in listed], len(kept - heirs), self._account())
+        return BatchResult([self._summary.rows[key] for key in listed], kept, self._account())
+
+    def _run_round(self, cases: Sequence[Case], progress: Progress) -> int:
+        """Return how many of them were right as they were."""
+        with ThreadPoolExecutor(self._workers.jobs) as pool:
+            current = list(pool.map(self._is_current, cases))
+        kept = {case.key for case, is_current in zip(cases, current, strict=True) if is_current}
+        for key in kept:
+            self._batch.cases[key].status = OK
+            self._summary.update(key)
+        self._job = replace(self._job, with_aliases=len(kept) < len(cases) and self._holds_version_1())
+        self._publish()
+        for case in cases:
+            if case.key in kept:
+                progress(case, None)
+        self._work([case for case in cases if case.key not in kept], progress)
+        standings = {case.key: self._batch.standing(case.key) for case in self._cases}
+        heirs = set(follow_renamed(self._batch, standings, self._cases[0].source))
+        for key in heirs:
+            self._batch.cases[key].status = PENDING
+        if heirs or len(self._summary.rows) != len(self._batch.cases):
+            self._summary = Summary(self._batch)
+            self._publish()
+        self._work([case for case in self._cases if case.key in heirs], lambda case, failure: None)
+        return len(kept - heirs)
+
+    def _prior(self, case: Case) -> Prior | None:
+        if not (visits := self._summary.changes.before(case.key)):
+            return None
+        key = list(visits)[-1]
+        standing, folder = self._batch.standing(key), self._out / key
+        decision, subject = standing.decision, standing.subject
+        lesion = decision.lesions(folder)[0] if decision and decision.findings else read_result(folder)
+        return Prior(self._by_key[key], lesion, tuple(visits.values()), subject.exam["sha256"] if subject else "")
 
     def _listed(self) -> BatchFolder:
         """The cases of the list, after those of earlier runs that it lacks and whose folders are still there."""
@@ -130,7 +150,14 @@ class _Run:
                 self._notes.append(f"{MANIFEST} was damaged. Run any other list of this folder again for its rows.")
         listed = {
             case.key: Listing(
-                case.name, case.finding, case.carried, case.source, True, self._job.descriptors, _storable(case.options)
+                case.name,
+                case.finding,
+                case.carried,
+                case.source,
+                True,
+                self._job.descriptors,
+                _storable(case.options),
+                appointment=case.appointment,
             )
             for case in self._cases
         }
@@ -141,6 +168,8 @@ class _Run:
         }
         for key in (*others, *listed):
             recover(self._out / key)
+        if any(each.appointment for each in earlier.values()):
+            (self._out / CHANGES).unlink(missing_ok=True)  # It is written again if there still are visits.
         return BatchFolder(self._out, others | listed)
 
     def _holds_version_1(self) -> bool:
@@ -152,16 +181,16 @@ class _Run:
         folder = self._out / case.key
         try:
             record, decision = CaseRecord.read(folder), Decision.read(folder)
-            result = record.result(folder)
+            result, prior = record.result(folder), self._prior(case)
             if decision:
                 decision.check_files(folder)
             return (
                 not self._overwrite
                 and all((folder / file).is_file() for file in result["files"])
                 and self._job.has_exported(result, decision)
-                and (record.outlining == self._job.outlining(case) or _is_held(record, result, decision))
+                and (record.outlining == self._job.outlining(case, prior) or _is_held(record, result, decision))
                 and (decision is None or decision.basis == record.basis)
-                and record.basis == self._job.basis(case)
+                and record.basis == self._job.basis(case, prior)
             )
         except (SEACError, OSError):
             return False
@@ -170,7 +199,7 @@ class _Run:
         tasks = []
         for case in cases:
             try:
-                tasks.append((case, self._earlier(case)))
+                tasks.append((case, replace(self._earlier(case), prior=self._prior(case))))
             except (SEACError, OSError) as error:
                 progress(case, self._finish(case, Failure.of(error, case)))
         for case, outcome in attempt_all(self._job.run, tasks, self._workers):
@@ -195,8 +224,8 @@ class _Run:
             record, result = CaseRecord.read(folder), read_record(folder)
             found = replace(found, record=record, id=result["id"], ftv=restore_ftv(result["ftv"]))
             lesion = read_result(folder)
-            is_edited = lesion.origin is Origin.EDITED or result["outline_sha256"] not in (None, lesion.digest)
-            if is_edited and not (self._overwrite or lesion.box.is_empty):
+            is_edited = _is_edited(result) or result["outline_sha256"] not in (None, lesion.digest)
+            if is_edited and not (self._overwrite or lesion.site.box.is_empty):
                 return replace(found, edited=lesion)
         except DamagedError as error:
             self._notes.append(f"{case.key} was done again: {str(error).partition('. ')[0]}.")
@@ -234,7 +263,7 @@ class _Run:
                         f"{case.key}: its review ({decision.verdict}) no longer fits, as it was of another exam or of "
                         "an outline that is gone. Its files are kept. Review the case again."
                     )
-            if now.record and now.record.outlining != self._job.outlining(case):
+            if now.record and now.record.outlining != self._job.outlining(case, self._prior(case)):
                 held.append(case.key)
         if standing:
             notes.append(f"Review decisions kept: {standing}.")
@@ -251,15 +280,28 @@ class _Run:
                 f"Rows whose {VERSION_KEY} is under {FIGURES_VERSION} keep the figures of an earlier SEAC. Run their "
                 f"list again before you pool them with the others: {_some(dated)}."
             )
+        if unordered := [case.key for case in self._cases if case.appointment and case.appointment.problem]:
+            notes.append(
+                f"Visits that could not be put in order have no change. {CHANGES} says why: {_some(unordered)}."
+            )
         if left_out := self._cases[0].identifying:
             notes.append(f"Columns that may identify a patient were not copied: {', '.join(left_out)}.")
         return notes
 
 
+def _visits_before(case: Case) -> int:
+    return len(case.appointment.earlier) if case.appointment else 0
+
+
 def _is_held(record: CaseRecord, result: Json, decision: Decision | None) -> bool:
     """Whether the outline is a person's to change."""
     is_accepted = decision and decision.verdict is Verdict.ACCEPTED and decision.is_about(record.subject.exam)
-    return bool(is_accepted) or result["origin"] == Origin.EDITED
+    return bool(is_accepted) or _is_edited(result)
+
+
+def _is_edited(result: Json) -> bool:
+    """By hand. A followed outline that the list's clicks have revised keeps the drawing that they were applied to."""
+    return result["origin"] == Origin.EDITED or (result["origin"] == Origin.REVISED and not result["drawing"])
 
 
 def _storable(options: ExamOptions) -> ExamOptions:
@@ -275,13 +317,14 @@ def _check_target(out: Path, cases: Sequence[Case], job: Job, overwrite: bool) -
     """A batch replaces only what a batch wrote, and only inside its folder."""
     if not cases:
         raise SEACError("There are no cases. List at least one.")
-    check_folder(out, (TABLE, SHEET), overwrite or (out / MANIFEST).exists() or (out / EARLIER).exists())
+    tables = (TABLE, SHEET, *([CHANGES] if any(case.appointment for case in cases) else []))
+    check_folder(out, tables, overwrite or (out / MANIFEST).exists() or (out / EARLIER).exists())
     known: Collection[str] = ()
     with suppress(DamagedError):
         known = BatchFolder.open(out).cases if (out / MANIFEST).exists() else ()
     for case in cases:
         folder = out / case.key
-        if case.name.casefold() in (MANIFEST, TABLE, SHEET, EARLIER) or any(
+        if case.name.casefold() in (MANIFEST, *tables, EARLIER) or any(
             each.is_symlink() for each in (folder, out / case.name)
         ):
             raise SEACError(f"{case.row.place}: {folder} cannot be the folder of a case. Rename the case.")

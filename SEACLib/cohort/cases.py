@@ -17,6 +17,7 @@ from SEACLib.clicks import Clicks
 from SEACLib.cohort.identifiers import is_identifying, without_identifiers
 from SEACLib.cohort.mama_mia import mama_mia_rows, mama_mia_times
 from SEACLib.cohort.records import digest
+from SEACLib.cohort.schedule import Appointment, appointments
 from SEACLib.cohort.seeds import deepest_voxel
 from SEACLib.errors import SEACError
 from SEACLib.geometry import Box, Grid, Index, as_index
@@ -44,6 +45,7 @@ INPUT_COLUMNS = (
 _UNSAFE_NAME = re.compile(r'^\.|\.$|[<>:"/\\|?*\x00-\x1f]|^(con|prn|aux|nul|com\d|lpt\d)(\.|$)', re.IGNORECASE)
 _OWN_NAME = re.compile(r"set-aside|seac-earlier|.*\.(json|nrrd|png|html|csv|gz|dcm)", re.IGNORECASE)
 _LONGEST_NAME_BYTES = 200
+_VISIT_COLUMNS = ("patient", "finding", "visit")
 _SWITCH = dict.fromkeys(("1", "yes", "true", "on"), True) | dict.fromkeys(("0", "no", "false", "off"), False)
 
 
@@ -59,6 +61,7 @@ class Case:
         options: How every exam of the list is read, where its own cells say nothing.
         ftv: The same for the fields of its `FtvRule`.
         timing: What the table of its collection says of its phases.
+        appointment: Its place among the visits of its finding, if it has a patient and a visit.
     """
 
     row: Row
@@ -69,6 +72,7 @@ class Case:
     options: ExamOptions = field(default_factory=ExamOptions)
     ftv: Mapping[str, Any] = field(default_factory=dict)
     timing: Timing = UNKNOWN
+    appointment: Appointment | None = None
 
     @property
     def name(self) -> str:
@@ -132,6 +136,12 @@ class Case:
         return None if all(map(math.isnan, numbers)) else as_index(numbers)
 
     @property
+    def is_followed(self) -> bool:
+        """Whether it is a later visit whose row points at nothing."""
+        is_pointed = self.paths("mask") or any(_is_filled(self.row.get(axis, "")) for axis in "ijk")
+        return bool(self.appointment and self.appointment.earlier and not is_pointed)
+
+    @property
     def reference_box(self) -> Box | None:
         return self._box("reference_box")
 
@@ -165,7 +175,7 @@ class Case:
         """The outline to measure, in place of one from a click."""
         if not (mask := self.read_finding("mask", grid)):
             return None
-        if mask.box.is_empty:
+        if mask.box.is_empty and not mask.is_gone:
             raise SEACError(f"{self.row.place}: the mask is empty. Check that it is the right file and segment.")
         return mask
 
@@ -228,18 +238,25 @@ def read_cases(
     if source.is_dir():
         rows, times = mama_mia_rows(source), mama_mia_times(source)
     else:
-        table = read_table(source, ("case", "series"), (*INPUT_COLUMNS, "patient", "reference_box"))
+        table = read_table(source, ("case", "series"), (*INPUT_COLUMNS, "patient", "visit", "reference_box"))
         if 0 < len(set("ijk") & set(table.columns)) < 3:
             raise SEACError(f"{source.name} has no clicks, only a part of each. Give all of the columns i, j and k.")
         rows, times = list(table.rows), {}
     names = [_text(row, "case") for row in rows]
     listed = [{column: cell for column, cell in row.items() if column not in INPUT_COLUMNS} for row in rows]
     folder, name = source if source.is_dir() else source.parent, digest(source.name)[:8]
-    parts = zip(rows, _keys(rows), without_identifiers(listed, names), strict=True)
-    return [
-        Case(row, folder, key, name, carried, options or ExamOptions(), ftv or {}, times.get(key.casefold(), UNKNOWN))
-        for row, key, carried in parts
-    ]
+    keys, cases = _keys(rows), []
+    visits = [(key, *(_text(row, each) for each in _VISIT_COLUMNS)) for key, row in zip(keys, rows, strict=True)]
+    plans = appointments([(key, who, what, when) for key, who, what, when in visits if who and _is_filled(when)])
+    for row, key, carried in zip(rows, keys, without_identifiers(listed, names), strict=True):
+        plan, timing = plans.get(key), times.get(key.casefold(), UNKNOWN)
+        cells = carried | ({"visit": plan.label} if plan else {})
+        cases.append(Case(row, folder, key, name, cells, options or ExamOptions(), ftv or {}, timing, plan))
+    return cases
+
+
+def _is_filled(cell: str) -> bool:
+    return cell.lower() not in MISSING
 
 
 def _keys(rows: list[Row]) -> list[str]:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from SEACLib import figures
 from SEACLib.evaluation import score_box
 from SEACLib.features import Recipe
+from SEACLib.followup import Visit
 from SEACLib.geometry import Box
 from SEACLib.lesion import FTV_LIMITS
 from SEACLib.region import Region
 from SEACLib.report import Entry, remarks
+from SEACLib.results.change import visit_record
 from SEACLib.series import Series
 from SEACLib.stored import Json, plain
 from SEACLib.stored.findings import SETTING_KEYS
@@ -22,6 +26,8 @@ BOX_SCORES = {"box_inside": "inside", "box_overlap": "overlap", "leak": "leak", 
 SPACING = ("spacing_i_mm", "spacing_j_mm", "spacing_k_mm")
 MAKING = ("outline_file", "finding_id", "origin", "method_version", *SETTING_KEYS)
 MEASURING = (VERSION_KEY, "motion_correction", "ftv_box", *(f"ftv_{name}" for name in FTV_LIMITS), "remarks")
+COMPARED = "compared"
+"""The cell that no table shows: the finding's `Visit`, without its date."""
 COLUMNS = (*STATE, *MEASURES, *SCORES, *BOX_SCORES, "phases", *SPACING, *MAKING, *MEASURING)
 """All but ``case``, ``finding``, those carried from the list, and the descriptors."""
 
@@ -39,11 +45,12 @@ def measuring_cells(series: Series, entry: Entry) -> Json:
         cells["ftv_box"] = " ".join(map(str, (*box.start, *(stop - 1 for stop in box.stop))))
         cells |= {f"ftv_{name}": getattr(rule, name) for name in FTV_LIMITS}
         cells["motion_correction"] = series.motion_correction
+        cells[COMPARED] = visit_record(replace(Visit.of(series, entry.lesion, entry.measurements), day=None))
     return cells
 
 
 def descriptor_cells(series: Series, region: Region, descriptors: Recipe | None) -> Json:
-    return plain(descriptors.describe(series, region).row()) if descriptors else {}
+    return plain(descriptors.describe(series, region).row()) if descriptors and region.voxel_count else {}
 
 
 def box_cells(region: Region, box: Box | None) -> Json:

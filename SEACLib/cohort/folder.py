@@ -12,6 +12,7 @@ from SEACLib.cohort import columns
 from SEACLib.cohort.case_folder import CaseRecord, Subject
 from SEACLib.cohort.decisions import Decision, Verdict
 from SEACLib.cohort.records import BATCH, MANIFEST
+from SEACLib.cohort.schedule import Appointment
 from SEACLib.errors import SEACError
 from SEACLib.features import Recipe
 from SEACLib.io import ExamOptions
@@ -31,6 +32,7 @@ class Listing:
         descriptors: How its lesions are described, if they are.
         options: The `ExamOptions` that were given for all cases, by which a review reads the exam again.
         subject: Of a case that failed, if its exam could be read. Any other has that in its own folder.
+        appointment: Its place among the visits of its finding, if the list gives one.
     """
 
     case: str
@@ -43,6 +45,7 @@ class Listing:
     status: str = PENDING
     error: str | None = None
     subject: Subject | None = None
+    appointment: Appointment | None = None
 
 
 @dataclass(frozen=True)
@@ -141,4 +144,7 @@ def _listing(record: Json) -> Listing:
     known["descriptors"] = (recipe := record["descriptors"]) and Recipe(recipe["preset"], recipe["all_slices"])
     subject = record["subject"] and Subject.restored(record["subject"])
     options = ExamOptions(**{field.name: record["options"][field.name] for field in fields(ExamOptions)})
+    if plan := record["appointment"]:
+        earlier = tuple(map(str, plan["earlier"]))
+        known["appointment"] = Appointment(plan["patient"], plan["label"], plan["day"], earlier, plan["problem"])
     return Listing(**known, carried=dict(record["carried"]), options=options, subject=subject)

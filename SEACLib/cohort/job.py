@@ -11,8 +11,9 @@ from SEACLib.cohort.cases import Case
 from SEACLib.cohort.columns import box_cells, descriptor_cells, measuring_cells
 from SEACLib.cohort.decisions import Decision, Verdict
 from SEACLib.cohort.failures import Failure
+from SEACLib.cohort.prior import FOLLOWED, Link, Prior
 from SEACLib.cohort.records import bytes_digests, digest, files_digest
-from SEACLib.errors import SEACError
+from SEACLib.errors import NoLesionError, SEACError
 from SEACLib.features import Recipe
 from SEACLib.figures import FIGURES_VERSION
 from SEACLib.geometry import Index
@@ -44,6 +45,7 @@ class Earlier:
         id: Of its finding, as is ``ftv``.
         edited: Its outline, if a person has changed that file.
         decided: The findings of the ``decision``.
+        prior: What it is followed from, if it is a later visit.
     """
 
     record: CaseRecord | None = None
@@ -52,6 +54,7 @@ class Earlier:
     edited: Lesion | None = None
     decision: Decision | None = None
     decided: list[Lesion] = field(default_factory=list)
+    prior: Prior | None = None
 
 
 @dataclass(frozen=True)
@@ -72,13 +75,15 @@ class Job:
     descriptors: Recipe | None
     with_aliases: bool = False
 
-    def outlining(self, case: Case) -> str:
-        return digest(METHOD_VERSION, self.settings, case.pointers, files_digest(case.files("mask")))
+    def outlining(self, case: Case, prior: Prior | None) -> str:
+        own = METHOD_VERSION, self.settings, case.pointers, files_digest(case.files("mask"))
+        return digest(*own, prior and prior.outlining) if case.is_followed else digest(*own)
 
-    def basis(self, case: Case) -> str:
+    def basis(self, case: Case, prior: Prior | None) -> str:
         files = [files_digest(case.files(column)) for column in ("series", "reference")]
         versions = __version__, FIGURES_VERSION, DEFINITIONS
-        return digest(versions, self.outputs, self.descriptors, case.finding, case.instructions, files)
+        visits = [prior.basis, plan.label, plan.day] if prior and (plan := case.appointment) else []
+        return digest(versions, self.outputs, self.descriptors, case.finding, case.instructions, files, *visits)
 
     def has_exported(self, result: Json, decision: Decision | None) -> bool:
         """False if DICOM files are due that a result lacks, as it was rejected when it was written."""
@@ -86,7 +91,7 @@ class Job:
         return not self.outputs.dicom or is_rejected or bool(dicom_files(result["files"]))
 
     def run(self, case: Case, earlier: Earlier) -> Outcome:
-        basis, series = self.basis(case), case.read_series()
+        basis, series = self.basis(case, earlier.prior), case.read_series()
         subject = Subject(exam_record(series), None, list(first_release_hashes(series)) if self.with_aliases else [])
         decision, files, failure = earlier.decision, {}, None
         fits = decision is not None and decision.fits(series)
@@ -94,17 +99,23 @@ class Job:
         try:
             self.outputs.check(series)
             reference, mask = case.read_reference(series.grid), case.read_mask(series.grid)
-            anchor = mask.digest if mask else " ".join(map(str, case.click(reference) or [PROPOSAL]))
+            pointer = [FOLLOWED] if case.is_followed else case.click(reference) or [PROPOSAL]
+            anchor, link = mask.digest if mask else " ".join(map(str, pointer)), Link(case, series, earlier.prior)
             subject = replace(subject, anchor=anchor)
             accepted = decided[0] if decided and decision and decision.verdict is Verdict.ACCEPTED else None
-            lesion, outlining = self._finding(case, series, reference, mask, earlier, accepted)
-            lesion = replace(lesion, ftv=mask.ftv if mask else FtvRule()).with_ftv(**case.ftv_changes)
+            lesion, outlining = self._finding(case, series, reference, mask, earlier, accepted, link)
+            rule = mask.ftv if mask else FtvRule(lesion.ftv.box if lesion.lineage else None)
+            lesion = link.paired(replace(lesion, ftv=rule)).with_ftv(**case.ftv_changes)
+            decided[:1] = map(link.paired, decided[:1])
             decided = [_following(each, earlier.ftv, lesion.ftv, not number) for number, each in enumerate(decided)]
             references = {"Reference": reference} if reference else None
             is_proposed = anchor == PROPOSAL and not (accepted or earlier.edited)
-            entry = Entry.of(series, lesion, case.finding or None, references, is_proposed=is_proposed)
-            reviewed = self._reviewed_dicom(case, series, decision if fits else None, decided)
-            files = self._result(case, series, entry, CaseRecord(outlining, basis, subject, {}, {}), reviewed)
+            entry = link.with_course(
+                Entry.of(series, lesion, case.finding or None, references, is_proposed=is_proposed)
+            )
+            reviewed = self._reviewed_dicom(case, series, decision if fits else None, decided, link)
+            record = CaseRecord(outlining, basis, subject, {}, link.cells(entry))
+            files = self._result(case, series, entry, record, reviewed)
         except Exception as error:  # noqa: BLE001 - its review is still brought up to date
             failure = Failure.of(error, case)
         if decision and fits:
@@ -120,6 +131,7 @@ class Job:
         mask: Lesion | None,
         earlier: Earlier,
         accepted: Lesion | None,
+        link: Link,
     ) -> tuple[Lesion, str]:
         """The finding, and what it was outlined from. One that a person accepted or edited is not outlined again."""
         record = earlier.record
@@ -130,11 +142,18 @@ class Job:
             is_own = record and is_same and earlier.id == kept.id
             return replace(kept, grid=series.grid), record.outlining if record and is_own else ""
         segmenter = Segmenter(series)
-        if mask:
-            lesion = segmenter.correct_further(mask, case.clicks(), self.settings)
+        if mask or case.is_followed:
+            lesion = segmenter.correct_further(mask or link.followed(), case.clicks(), self.settings)
         else:
-            lesion = segmenter.segment(case.clicks(case.click(reference) or self._proposed(series)), self.settings)
-        return replace(lesion, id=earlier.id if is_same and earlier.id else lesion.id), self.outlining(case)
+            clicks = case.clicks(case.click(reference) or self._proposed(series))
+            try:
+                lesion = segmenter.segment(clicks, self.settings)
+            except NoLesionError:
+                if not earlier.prior:
+                    raise
+                lesion = segmenter.correct_further(link.followed(), clicks, self.settings)  # Treatment has dimmed it.
+        id = earlier.id if is_same and earlier.id else lesion.id
+        return replace(lesion, id=id), self.outlining(case, earlier.prior)
 
     def _proposed(self, series: Series) -> Index:
         if not (found := find(series, most=1, settings=self.settings)):
@@ -142,7 +161,7 @@ class Job:
         return found[0].clicks.seed
 
     def _reviewed_dicom(
-        self, case: Case, series: Series, decision: Decision | None, decided: Sequence[Lesion]
+        self, case: Case, series: Series, decision: Decision | None, decided: Sequence[Lesion], link: Link
     ) -> dict[str, bytes] | None:
         """DICOM files are of the outlines that a review left, as the table is. None if that is the automatic one."""
         if not (self.outputs.dicom and decision) or decision.verdict is Verdict.ACCEPTED:
@@ -150,6 +169,7 @@ class Job:
         files: dict[str, bytes] = {}
         for number, lesion in enumerate(decided if decision.verdict is Verdict.CORRECTED else (), 1):
             entry = Entry.of(series, lesion, case.finding if case.finding and number == 1 else None)
+            entry = link.with_course(entry) if number == 1 else entry
             files |= encode_dicom(series, entry, with_report=self.outputs.dicom_report, number=number)
         return files
 
@@ -158,10 +178,12 @@ class Job:
     ) -> dict[str, bytes]:
         lesion, outputs = entry.lesion, self.outputs if reviewed is None else self.outputs.without_dicom
         files = (reviewed or {}) | encode_result(series, entry, outputs, (TILE, CASE_RECORD, *(reviewed or ())))
-        cells = box_cells(lesion, case.reference_box) | measuring_cells(series, entry)
+        cells = record.cells | box_cells(lesion, case.reference_box) | measuring_cells(series, entry)
         cells |= descriptor_cells(series, lesion, self.descriptors)
         if case.paths("mask"):
             cells["click_source"] = "mask"
+        elif case.is_followed:
+            cells["click_source"] = FOLLOWED
         elif lesion.clicks.include:
             cells |= dict(zip("ijk", lesion.clicks.seed, strict=True))
             cells["click_source"] = "list" if case.listed_click else "reference" if entry.references else PROPOSAL

@@ -120,6 +120,10 @@ def _batch_from_version_2(record: Json, _folder: Path) -> Json:
     return {"cases": {key: upgraded(listing) for key, listing in record["cases"].items()}}
 
 
+def _batch_from_version_3(record: Json, _folder: Path) -> Json:
+    return {"cases": {key: listing | {"appointment": None} for key, listing in record["cases"].items()}}
+
+
 def _case_from_version_2(record: Json, _folder: Path) -> Json:
     return record | {"cells": _marked(record["cells"])}
 
@@ -141,7 +145,7 @@ def _marked(cells: Json) -> Json:
 
 
 _RUN_AGAIN = "Run the batch again."
-BATCH = Format("batch", 3, _RUN_AGAIN, {1: _batch_from_version_1, 2: _batch_from_version_2})
+BATCH = Format("batch", 4, _RUN_AGAIN, {1: _batch_from_version_1, 2: _batch_from_version_2, 3: _batch_from_version_3})
 CASE = Format("record of a case", 3, _RUN_AGAIN, {1: _case_from_version_1, 2: _case_from_version_2})
 DECISION = Format(
     "review", 3, "Restore it, or review the case again.", {1: _decision_from_version_1, 2: _decision_from_version_2}

@@ -168,7 +168,8 @@ class Review:
             if standing.result:
                 automatic = read_result(self._path / name)
                 is_finding = isinstance(first, Lesion)
-                lesions[0] = replace(lesions[0], id=automatic.id) if is_finding else automatic.redrawn(first)
+                same = replace(lesions[0], id=automatic.id, lineage=automatic.lineage)
+                lesions[0] = same if is_finding else automatic.redrawn(first)
             lesions = [judged(series, lesion) for lesion in lesions]
             decision = _decision(Verdict.CORRECTED, note, standing, [])
             decision = decision.measured(series, lesions, self._batch.cases[name].descriptors)

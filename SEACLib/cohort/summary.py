@@ -7,6 +7,7 @@ from typing import Any
 
 from SEACLib import figures
 from SEACLib.cohort.case_folder import TILE
+from SEACLib.cohort.changes import CHANGES, ChangeTable
 from SEACLib.cohort.columns import COLUMNS
 from SEACLib.cohort.folder import FAILED, OK, PENDING, BatchFolder, Standing
 from SEACLib.cohort.identifiers import tells_patients_apart
@@ -35,6 +36,7 @@ class Summary:
         descriptors = dict.fromkeys(column for preset in presets for column in CATALOGUES[preset].row_columns)
         self._columns = ("case", "finding", *dict.fromkeys(self._carried.values()), *COLUMNS, *descriptors)
         self.rows: dict[str, Json] = {}
+        self.changes = ChangeTable(batch)
         self._lines: dict[str, bytes] = {}
         self._tiles: dict[str, str] = {}
         for key in batch.cases:
@@ -49,6 +51,7 @@ class Summary:
         """Take a case as it is on the disk, or as it is about to be."""
         standing = standing or self._batch.standing(key)
         first, *added = self._batch.rows(key, standing)
+        self.changes.update(key, standing)
         carried = self._batch.cases[key].carried.items()
         listed = {self._carried[column]: cell for column, cell in carried}
         # A label in the list is of the listed finding. It says nothing of one that a reviewer added.
@@ -66,7 +69,8 @@ class Summary:
     def files(self) -> dict[str, Content]:
         tiles = "\n".join(map(self._tiles.__getitem__, self.worst_first()))
         sheet = render_page("sheet.html", count=len(self.rows), tiles=tiles, table=TABLE)
-        return {SHEET: sheet.encode(), TABLE: chain(encode_table([], self._columns), list(self._lines.values()))}
+        table = chain(encode_table([], self._columns), list(self._lines.values()))
+        return {SHEET: sheet.encode(), TABLE: table, **({CHANGES: self.changes.encoded()} if self.changes else {})}
 
 
 def _quality(row: Json) -> tuple[Any, ...]:

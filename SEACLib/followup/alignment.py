@@ -42,10 +42,15 @@ ALIKE = 0.9
 LEAST_SAMPLES = 4
 """Along each axis of both exams, of `COARSE_MM` each."""
 _LATTICE_MM = 3.0
+_BY_HAND = "outline the later lesion, and pair the two"
 
 
 class AlignmentError(SEACError):
     """The place of a finding cannot be found in a later exam."""
+
+    def with_remedy(self, words: str) -> AlignmentError:
+        """With a program's own words for how to pair two findings by hand."""
+        return AlignmentError(str(self).replace(_BY_HAND, words))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +117,7 @@ def align(earlier: Series, finding: Region, later: Series, progress: Progress | 
         min(np.multiply(each.grid.size, each.grid.spacing).min() for each in (earlier, later))
         < LEAST_SAMPLES * COARSE_MM
     ):
-        raise AlignmentError("An exam has too few slices to be aligned. Outline the lesion in both, and pair the two.")
+        raise AlignmentError(f"An exam has too few slices to be aligned. To compare all the same, {_BY_HAND}.")
     matcher = _Matcher(prepare(earlier), lesion.extent, prepare(later))
     rough: list[Alignment] = []
     for pose in matcher.poses(centre):
@@ -127,7 +132,7 @@ def align(earlier: Series, finding: Region, later: Series, progress: Progress | 
     if not found or found.likeness < LEAST_LIKENESS:
         raise AlignmentError(
             "Nothing in the later exam looks like the tissue around the finding: it may be of another patient or "
-            "breast, or not reach that far.\nIf it is the right exam, outline the lesion there, and pair the two."
+            f"breast, or not reach that far.\nIf it is the right exam, {_BY_HAND}."
         )
     return found
 

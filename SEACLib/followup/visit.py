@@ -55,7 +55,7 @@ class Visit:
         found, lineage = measurements or measure(series, lesion), lesion.lineage
         return cls(
             label=label,
-            day=_day(series),
+            day=day_of(series),
             finding=lesion.id,
             track=lesion.track,
             diameter_mm=found.size.in_plane_diameter_mm,
@@ -85,7 +85,7 @@ def check_visits(earlier: Series, later: Series) -> None:
             "The two exams are of two patients, by their IDs or names, or they were anonymised apart.\n"
             "Give exams of one patient. Anonymise her visits together, so that they keep one ID."
         )
-    before, after = _day(earlier), _day(later)
+    before, after = day_of(earlier), day_of(later)
     if before and after and before > after:
         raise SEACError(f"The earlier exam was made {before - after} days after the later one. Swap the two visits.")
 
@@ -95,5 +95,6 @@ def _check_dynamic(series: Series) -> None:
         raise SEACError("A lesion is followed by its enhancement, which contrasts do not show. Load dynamic series.")
 
 
-def _day(series: Series) -> int | None:
+def day_of(series: Series) -> int | None:
+    """The ordinal of its date, which no output may hold."""
     return (series.grid.owner.day or None) if series.grid.owner else None

@@ -60,8 +60,12 @@ class Entry:
         return replace(self, course=Course([*earlier, Visit.of(series, self.lesion, self.measurements, label)]))
 
     def scored(self, series: Series, model: Model | None) -> Entry:
-        """With the score of a model, if there is one."""
-        return replace(self, score=LesionScore.of(series, self.lesion, model)) if model else self
+        """With the score of a model, if there is one and something remains to score."""
+        return (
+            replace(self, score=LesionScore.of(series, self.lesion, model))
+            if model and not self.lesion.is_gone
+            else self
+        )
 
     @cached_property
     def comparisons(self) -> dict[str, Comparison]:

@@ -174,7 +174,7 @@ def test_a_case_folder_that_links_elsewhere_or_is_named_like_the_table_is_refuse
 
 def test_a_folder_from_a_newer_release_is_refused(case_list, out):
     out.mkdir()
-    (out / "batch.json").write_text('{"format_version": 4}')
+    (out / "batch.json").write_text('{"format_version": 5}')
     with pytest.raises(SEACError, match="newer SEAC"):
         batch(case_list)
 
