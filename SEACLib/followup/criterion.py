@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from SEACLib.followup.rise import Rise
+from SEACLib.followup.rise import EarlyRise
 from SEACLib.geometry import Box, Floats, Mask
 from SEACLib.lesion import Lesion
 from SEACLib.segmentation.morphology import distance_from, filled
@@ -33,7 +33,7 @@ class Criterion:
         margin_mm: How far the outline mostly lies beyond that, as a generous one by hand does.
     """
 
-    rise: Rise
+    rise: EarlyRise
     excess: Floats
     outline: Mask
     level: float
@@ -42,7 +42,7 @@ class Criterion:
     margin_mm: float
 
     @classmethod
-    def fitted(cls, rise: Rise, finding: Lesion) -> Criterion:
+    def fitted(cls, rise: EarlyRise, finding: Lesion) -> Criterion:
         """The threshold leaves out as much of the outline as it takes in beside it."""
         window, outline = rise.window, rise.window.sampled(finding)
         excess = rise.excess(~window.grown(window.sampled(finding.extent), 2 * SLACK_MM))

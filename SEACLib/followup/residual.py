@@ -13,7 +13,7 @@ from scipy import ndimage
 from SEACLib.followup.alignment import Alignment
 from SEACLib.followup.criterion import SLACK_MM, Criterion, distances, level_of
 from SEACLib.followup.pattern import Sampler
-from SEACLib.followup.rise import Rise
+from SEACLib.followup.rise import EarlyRise
 from SEACLib.geometry import Floats, Mask
 from SEACLib.lesion import Doubt, Lesion
 from SEACLib.preparation import PreparedExam
@@ -47,11 +47,11 @@ def residual(
     """The outline in the later exam, where ``bed`` is all that the finding has covered, and the doubts about it."""
     k = None if finding.slice is None else bed.largest_slice()
     for reach_mm in REACHES_MM:
-        before = Rise.around(earlier, earlier.timeline.early_phase, finding.extent.box, reach_mm, finding.slice)
-        rise = Rise.around(later, _matching_phase(earlier, later), bed.box, reach_mm, k)
+        before = EarlyRise.around(earlier, earlier.timeline.early_phase, finding.extent.box, reach_mm, finding.slice)
+        rise = EarlyRise.around(later, _matching_phase(earlier, later), bed.box, reach_mm, k)
         window, carried = rise.window, Sampler(before.window.grid, alignment.origins(rise.window))
         allowed = ~window.sampled(Region(later.grid, window.box, later.off_limits(window.box)) - bed)
-        remains = _Remains(rise, window.sampled(bed), allowed, Criterion.fitted(before, finding), carried)
+        remains = _LaterVisit(rise, window.sampled(bed), allowed, Criterion.fitted(before, finding), carried)
         outline, clarity = remains.outline()
         if not (is_cut := window.faces_cutting(outline).any()):
             break
@@ -70,10 +70,10 @@ def _matching_phase(earlier: PreparedExam, later: PreparedExam) -> int:
     return timeline.phases[timeline.nearest(seconds[earlier.timeline.early], after)]
 
 
-class _Remains:
+class _LaterVisit:
     """The later visit on the window of its ``rise``. ``carried`` brings an array of the earlier one there."""
 
-    def __init__(self, rise: Rise, bed: Mask, allowed: Mask, earlier: Criterion, carried: Sampler) -> None:
+    def __init__(self, rise: EarlyRise, bed: Mask, allowed: Mask, earlier: Criterion, carried: Sampler) -> None:
         self._rise, self._bed, self._allowed, self._earlier, self._carried = rise, bed, allowed, earlier, carried
         self._window = window = rise.window
         self._was_lesion = carried(earlier.outline) > 0.5

@@ -20,7 +20,7 @@ _MIDDLE_HALF = 1.349
 
 
 @dataclass(frozen=True, eq=False)
-class Rise:
+class EarlyRise:
     """On a ``window``: the signal before contrast, and the ``gained`` signal of one phase. Both are 0 without data."""
 
     window: Window
@@ -28,7 +28,7 @@ class Rise:
     gained: Floats
 
     @classmethod
-    def around(cls, exam: PreparedExam, phase: int, box: Box, reach_mm: float, k: int | None) -> Rise:
+    def around(cls, exam: PreparedExam, phase: int, box: Box, reach_mm: float, k: int | None) -> EarlyRise:
         """Within a distance of a box, and in slice ``k`` alone if that is given."""
 
         def images(part: Box) -> Floats:
