@@ -11,14 +11,14 @@ import numpy as np
 from scipy import ndimage
 
 from SEACLib.followup.alignment import Alignment
-from SEACLib.followup.criterion import SLACK_MM, Criterion, distances, level_of
+from SEACLib.followup.criterion import SLACK_MM, Criterion, level_of
 from SEACLib.followup.pattern import Sampler
 from SEACLib.followup.rise import EarlyRise
-from SEACLib.geometry import Floats, Mask
+from SEACLib.geometry import Box, Floats, Mask
 from SEACLib.lesion import Doubt, Lesion
 from SEACLib.preparation import PreparedExam
 from SEACLib.region import Region
-from SEACLib.segmentation.morphology import filled, piece_at
+from SEACLib.segmentation.morphology import distance_from, filled, piece_at
 from SEACLib.segmentation.window import Window
 
 REACHES_MM = (18.0, 45.0)
@@ -152,16 +152,17 @@ class _LaterVisit:
         return self._was_lesion & (self._carried(body) < 0.5)
 
     def _as_drawn(self, core: Mask) -> Mask:
-        """With what the earlier outline held beyond its core, where that has stayed, and with its margin elsewhere."""
+        """With what the earlier outline held beyond its core, where that has stayed, and as generous as it was."""
         window, was_core = self._window, self._carried(self._earlier.core) > 0.5
         if not was_core.any():
             return core
-        margin_mm = self._earlier.margin_mm * min(window.radius_of(core) / window.radius_of(was_core), 1)
-        around = window.grown(core | self._was_lesion, 2 * margin_mm + SLACK_MM)
-        now, before = (distances(each, around, window) for each in (core, was_core))
-        still_mm = min(window.sampling) / 2
-        kept = self._was_lesion & ~was_core & (now <= before + still_mm)
-        return piece_at(core | kept | ((now <= margin_mm) & (np.abs(now - before) > still_mm)), core)
+        box, outline = Box.bounding(core | self._was_lesion).slices, core.copy()
+        now, before = (distance_from(each[box], window.sampling) for each in (core, was_core))
+        outline[box] |= (self._was_lesion & ~was_core)[box] & (now <= before + min(window.sampling) / 2)
+        if (lack := round(self._earlier.generosity * core.sum() - outline.sum())) > 0:
+            nearness = window.smooth(core.astype(np.float32), 2 * SLACK_MM) * (self._allowed & ~outline)
+            outline |= (nearness > 0) & (nearness >= np.sort(nearness, axis=None)[-min(lack, nearness.size)])
+        return piece_at(outline, core)
 
 
 def _body(mask: Mask, window: Window, margin_mm: float) -> Mask:

@@ -122,6 +122,14 @@ def heart_of(region: Region, excluded: Sequence[Index]) -> Index:
     return as_index(np.add(np.unravel_index(clearance.argmax(), window.shape)[::-1], region.box.start))
 
 
+def is_central(region: Region, click: Index) -> bool:
+    """Whether a click lies in a region, at more than half of its greatest depth."""
+    if click not in region:
+        return False
+    depths = depth(region.inside, region.grid.sampling, np.array(region.box.shape) > 1)
+    return bool(depths[*np.subtract(click, region.box.start)[::-1]] > depths.max() / 2)
+
+
 def _surroundings(stroke: Region) -> Region:
     """The voxels within half a stroke's length of it."""
     grid = stroke.grid

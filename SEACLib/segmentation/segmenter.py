@@ -17,7 +17,7 @@ from SEACLib.geometry import Box, Index, as_index
 from SEACLib.lesion import Drawing, Lesion, Origin, lasting_id
 from SEACLib.preparation import PreparedExam, prepare
 from SEACLib.region import Region
-from SEACLib.segmentation.corrections import Corrector, heart_of
+from SEACLib.segmentation.corrections import Corrector, heart_of, is_central
 from SEACLib.segmentation.curves import Curves, curves_at
 from SEACLib.segmentation.default import DefaultMethod, Steps
 from SEACLib.segmentation.paper import PaperMethod
@@ -95,7 +95,8 @@ class Segmenter:
         spared = drawing.region
         for stroke in (stroke for stroke in new.strokes if stroke.intent is not Intent.INCLUDE):
             spared -= stroke.on(spared.grid)
-        kept = *([heart_of(spared, new.exclude)] if spared.inside.any() else []), *clicks.include
+        is_denied = lesion.lineage and any(is_central(spared, click) for click in new.exclude)  # It was no remnant.
+        kept = *([heart_of(spared, new.exclude)] if spared.inside.any() and not is_denied else []), *clicks.include
         struck = [each.on(spared.grid) for each in drawing.clicks.strokes if each.intent is Intent.EXCLUDE]
         corrector = self._corrector(settings, *struck, *filter(None, [erased]))
         region = self._corrected(drawing.region, corrector, new, kept, settings, bool(lesion.lineage))
