@@ -1,6 +1,5 @@
 """The manual's ``python`` and ``sh`` blocks run, in order, in a folder that holds ``seac demo --out demo``."""
 
-import json
 import os
 import re
 import shlex
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from SEACLib import __version__
 from SEACLib.cli.main import main
 
 ROOT = Path(__file__).parents[1]
@@ -51,9 +51,9 @@ def run(line):
         subprocess.run(["sh", "-ec", line], check=True)
 
 
-def test_the_command_is_installed(demo):
+def test_the_command_is_installed():
     command = shutil.which("seac", path=Path(sys.executable).parent)
-    assert "phases" in json.loads(subprocess.check_output([command, "info", demo / "exam.seq.nrrd", "--json"]))
+    assert subprocess.check_output([command, "--version"], text=True).split() == ["seac", __version__]
 
 
 def anchors(page):
