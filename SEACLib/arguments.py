@@ -43,7 +43,11 @@ _REMEDIES: dict[str, dict[str | None, str]] = {
     },
     "a Lesion": {None: "Make one with SEACLib.Lesion.of(region)."},
     "a Grid": {None: "Give series.grid, or make one with SEACLib.Grid(size, spacing)."},
-    "a Box": {None: "Make one with SEACLib.Box.spanning([first_voxel, last_voxel])."},
+    "a Box": {
+        "a Region": "Give region.box.",
+        "a Lesion": "Give lesion.box.",
+        None: "Make one with SEACLib.Box.spanning([first_voxel, last_voxel]).",
+    },
     "a Clicks": {None: "Make one with SEACLib.Clicks(include=[(i, j, k)])."},
     "a Settings": {None: "Make one with SEACLib.Settings(...) or SEACLib.Settings.from_preset(name)."},
     "a Segmenter": {None: "Make one with SEACLib.Segmenter(series)."},

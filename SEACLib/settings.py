@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -21,6 +22,7 @@ LIMITS = {"alpha": (0, 100), "beta": (0, 100), "zeta": (0, 10), "sigma": (0.1, 1
 _OF_THE_PRESET: Any = object()
 
 
+@checked
 @dataclass(frozen=True)
 class Settings:
     """How to outline. α, β and σ are the preset's unless they are given. Change one with `dataclasses.replace`.

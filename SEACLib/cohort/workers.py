@@ -17,6 +17,7 @@ from typing import Any, TypeVar
 import SimpleITK as sitk
 
 import SEACLib
+from SEACLib.arguments import checked
 from SEACLib.errors import SEACError
 
 Item = TypeVar("Item")
@@ -26,6 +27,7 @@ PATIENCE_S = 20
 _QUEUED_ON_CLUSTER = 1000
 
 
+@checked
 @dataclass(frozen=True)
 class Workers:
     """Where work runs. Each process computes on one thread, so that together they use each core once.

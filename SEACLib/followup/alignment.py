@@ -80,6 +80,7 @@ class Alignment:
         places = np.moveaxis(self.to_earlier(positions_of(lattice.grid)), -1, 0)
         return np.moveaxis(lattice.onto(window, places.astype(np.float32)), 0, -1)
 
+    @checked
     def carried(self, region: Region) -> Region:
         """Voxels of the earlier exam on the later one's grid. One that is thinner than those keeps its nearest."""
         region, grid = region.trimmed(), self.grid

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Floats, Grid, Index, Vector, as_index, as_vector
 from SEACLib.phantom import anatomy
 from SEACLib.phantom.kinetics import Kinetics, phase_times
@@ -51,6 +52,7 @@ class Exam:
         return self.clicks[0]
 
 
+@checked
 def make_exam(
     lesion: LesionSpec | Sequence[LesionSpec] = LesionSpec(),  # noqa: B008 - it is frozen
     *,

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.optimize import brentq
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Box, Floats, Index, Vector, as_index
 from SEACLib.phantom import anatomy
 from SEACLib.phantom.kinetics import EARLY_S, LATE_S, Kinetics, uptake
@@ -15,6 +16,7 @@ from SEACLib.phantom.space import Positions, share_inside
 from SEACLib.region import Region
 
 
+@checked
 @dataclass(frozen=True)
 class LesionSpec:
     """A lesion to generate.

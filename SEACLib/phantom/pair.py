@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from SEACLib.arguments import checked
 from SEACLib.geometry import Mask, Vector, as_index, as_vector
 from SEACLib.phantom import anatomy
 from SEACLib.phantom.exam import Exam, make_exam
@@ -18,6 +19,7 @@ _MIRROR = (-1, 1, 1)
 _OTHER_SEED = 1_000_003
 
 
+@checked
 def make_pair(right: Sequence[LesionSpec] = (), left: Sequence[LesionSpec] = (), *, seed: int = 0, **scan: Any) -> Exam:
     """Generate an axial exam of both breasts and the heart, with the lesions of the right one first.
 

@@ -24,6 +24,7 @@ from SEACLib.preparation.timeline import Timeline
 from SEACLib.series import Series
 
 
+@checked
 class PreparedExam:
     """An exam as outlines, figures, maps and descriptors read it. Get one from `prepare`.
 

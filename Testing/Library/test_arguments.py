@@ -74,6 +74,8 @@ def test_every_public_function_refuses_anything_else_for_a_series_a_region_or_a_
         (lambda: measure_parenchyma(SERIES, REGION), "Put it in a list"),
         (lambda: render_report(SERIES, [Lesion.of(REGION)]), "holds a Lesion.\n.*Entry.of"),
         (lambda: write_result("out", SERIES, ARRAY), "from_mask"),
+        (lambda: Settings(alpha="1.6"), r"a number for 'alpha', not a string.\nSee help\(Settings\)"),
+        (lambda: SEACLib.prepare(SERIES).curves(REGION), "Give region.box"),
         (lambda: REGION | ARRAY, "from_mask"),
         (lambda: Region.from_mask(IMAGE, GRID), "region_from_sitk"),
         (lambda: Region.from_mask(ARRAY, SERIES), "series.grid"),

@@ -26,7 +26,8 @@ MEASURES = {
 """The label and unit of each. A pair of outlines has the first two or, if either is of a single slice, the others."""
 NO_OUTLINE = "SEAC gave no outline, so only readers are compared"
 
-_RATERS = {Origin.DRAWN: MASK, Origin.EDITED: EDITED}
+_RATERS = {Origin.DRAWN: MASK, Origin.EDITED: EDITED, Origin.REVISED: EDITED}
+"""Whose an outline is by its origin, unless it is SEAC's alone."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ def _readers(case: Case, grid: Grid) -> tuple[dict[str, Lesion], list[str]]:
             outline = case.read_finding(column, grid)
         if not outline:
             remarks.append(f"The outline in the column {column} cannot be read on the exam ('seac compare' tells why)")
-        elif outline.origin in (Origin.COMPUTED, Origin.FOLLOWED):
+        elif outline.origin not in _RATERS:
             remarks.append(f"The outline in the column {column} is SEAC's own, and so no reader's")
         else:
             readers[READERS[column]] = outline

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from SEACLib.arguments import checked
 from SEACLib.clicks import Clicks
 from SEACLib.cohort.agreement import Readings
 from SEACLib.cohort.cases import Case
@@ -30,6 +31,7 @@ Trial = dict[str, Any]
 """One outline: its ``experiment``, its ``method`` (a representation or a preset), α, β, `MEASURES` and shape."""
 
 
+@checked
 @dataclass(frozen=True)
 class Design:
     """The size of a study.
