@@ -29,17 +29,18 @@ def pytest_collection_modifyitems(items):
         item.add_marker(pytest.mark.xdist_group(group(item)))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Around a test and the fixtures that it sets up, whatever their scope."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        remember_steps(monkeypatch, item.path)
+        return (yield)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def one_thread():
     """The tests run in parallel, where the threads of linear algebra only get in each other's way."""
     with threadpool_limits(1):
-        yield
-
-
-@pytest.fixture(scope="module", autouse=True)
-def remembered_steps(request):
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        remember_steps(monkeypatch, request.path)
         yield
 
 
