@@ -45,16 +45,20 @@ class Seed:
             return tissues.lesion_at(self.voxel, tissues.allowed)
         if self.uptake <= tuned.LEAST_SIGNAL_TO_NOISE * self.noise:
             return None
-        # Blur makes a speck or a vessel so faint that all the breast would be like it.
-        floor = models.floor(tissues.blurred_uptake.ravel())
-        dense = tissues.blurred_uptake >= floor + tuned.EVEN_SHARE * tuned.DIMMED * (self.uptake - floor)
-        start = tissues.lesion_at(self.voxel, tissues.allowed & dense, self.normal)
+        start = tissues.lesion_at(self.voxel, tissues.allowed & self._dense(tissues), self.normal)
         return start if self._is_abnormal(start.lesion, tissues) else None
 
+    def _dense(self, tissues: Tissues) -> Mask:
+        """Where the piece may spread. Blur makes a speck or a vessel so faint that all the breast would be like it."""
+        floor = models.floor(tissues.blurred_uptake.ravel())
+        least = floor + tuned.EVEN_SHARE * tuned.DIMMED * (self.uptake - floor)
+        return tissues.blurred_uptake >= min(least, tuned.EVEN_SHARE * self.uptake)  # The floor may be bright gland.
+
     def _is_abnormal(self, lesion: Mask, tissues: Tissues) -> bool:
-        if tissues.window.faces_cutting(lesion).any():  # A chance peak does not make wide tissue a lesion.
-            return min(self.uptake, float(np.median(tissues.uptake[lesion]))) > self.normal + self.noise
-        return min(self.uptake, tissues.level(lesion)) > self.normal or tissues.stands_out(lesion)
+        uptake = min(self.uptake, tissues.level(lesion))
+        if tissues.window.faces_cutting(lesion).any():  # So wide, it has no surroundings to stand out from.
+            return uptake > self.normal + self.noise
+        return uptake > self.normal or tissues.stands_out(lesion)
 
 
 def seed_for(tissues: Tissues) -> tuple[Seed, Start | None]:

@@ -138,3 +138,9 @@ def test_a_lesion_that_fades_out_has_a_weak_boundary():
     glow = np.exp(-np.square(np.indices((1, 120, 120)).T - (0, 60, 60)).sum(axis=-1).T / 2 / 14**2)
     series = Series([np.ones_like(glow), 1 + 2 * glow], Grid((120, 120, 1)))
     assert Doubt.WEAK_BOUNDARY in segment(series, [(60, 60, 0)]).doubts
+
+
+def test_a_mass_that_enhances_later_than_a_gland_which_fills_the_image_is_found_whole():
+    gland, mass = (100, 210, 220, 225), (100, 190, 220, 225)
+    series, ball = balls((60, 60, 30), (1, 1, 2), (30, 30, 15), (99, gland), (15, mass))
+    assert (segment(series, [(30, 30, 15)]).mask != ball).sum() < 0.15 * ball.sum()
