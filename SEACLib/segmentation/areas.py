@@ -69,7 +69,7 @@ def area_around(tissues: Tissues, start: Start, noise: float) -> Area | None:
     clumps = replace(start, lesion=lesion | others, inner_mm=width(lesion, window.sampling))
     area = Area(clumps, level, least, models.level(_density(tissues.uptake > least, window)[clumps.lesion]))
     is_confined = (
-        tuned.WIDER * _spreads(area.start_in(tissues).lesion, window)[0] < _spreads(tissues.allowed, window)[-1]
+        tuned.WIDER * _spreads(area.start_in(tissues).lesion, window)[0] < _spreads(np.ones_like(lesion), window)[-1]
     )
     return area if is_confined else None
 

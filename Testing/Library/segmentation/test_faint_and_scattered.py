@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hard_exams import STIPPLED_MASS, hard_exam, stippled_exam
 
-from SEACLib import Grid, Series, correct, segment
+from SEACLib import Box, Grid, Region, Series, correct, segment
 from SEACLib.errors import NoLesionError
 from SEACLib.evaluation import dice
 from SEACLib.lesion import Doubt
@@ -70,3 +70,10 @@ def test_wide_tissue_is_refused_unless_it_clearly_enhances_more_than_normal_glan
     assert segment(abnormal, [(70, 40, 0)]).voxel_count == pytest.approx(39 * 140, rel=0.05)
     with pytest.raises(NoLesionError):
         segment(normal, [(70, 40, 0)])
+
+
+def test_a_limiting_box_gives_the_clumps_within_it():
+    series, clumps, centres = stippled_exam(0)
+    limit = series.grid.around(Box.spanning(centres[0]), 13)
+    within = Region(series.grid, limit, clumps.on(limit))
+    assert dice(segment(series, centres[:1], limit=limit), within) > 0.8
