@@ -151,7 +151,9 @@ def _is_a(value: Any, kind: type) -> bool:
     if kind is Real:
         return isinstance(value, Real) or getattr(value, "shape", None) == ()
     if kind is np.ndarray:
-        return isinstance(value, Real | list | tuple | range) or hasattr(value, "dtype")
+        return isinstance(value, Real | list | tuple | range) or (
+            hasattr(value, "__array__") and not _is_image(type(value))
+        )
     if kind in (tuple, Iterable):  # A string is iterable too, and so is an image: voxel by voxel.
         return isinstance(value, Iterable) and not isinstance(value, str) and not _is_image(type(value))
     return isinstance(value, str | PathLike if kind is PathLike else kind)

@@ -47,10 +47,11 @@ def icc(ratings: ArrayLike, patients: Sequence[Hashable] | None = None) -> Inter
 
     A rater who always measures more lowers it. It is NaN if no rating differs from any other.
     """
-    if np.ndim(ratings) != 2 or np.shape(ratings)[1] < 2:
-        raise SEACError(f"The ratings are shaped {np.shape(ratings)}. Give a row for each lesion, of 2 raters or more.")
-    n, means, covariance = _moments(np.asarray(ratings, float), patients)
-    if n < FEWEST_PATIENTS or not np.ptp(ratings):
+    rows = np.asarray(ratings, float)
+    if rows.ndim != 2 or rows.shape[1] < 2:
+        raise SEACError(f"The ratings are shaped {rows.shape}. Give a row for each lesion, of 2 raters or more.")
+    n, means, covariance = _moments(rows, patients)
+    if n < FEWEST_PATIENTS or not np.ptp(rows):
         return Interval()
     k = len(means)
     lesions, raters = covariance.sum() / k, n * means.var(ddof=1)  # the mean squares

@@ -27,7 +27,7 @@ def test_the_icc_and_its_interval_are_pingouins(lesions, raters, monkeypatch):
     ratings = random.lognormal(size=(lesions, 1)) + random.normal(np.arange(raters) / 4, 0.4, (lesions, raters))
     table = DataFrame([(*place, value) for place, value in np.ndenumerate(ratings)], columns=list("trv"))
     theirs = pingouin.intraclass_corr(table, "t", "r", "v").iloc[1]
-    assert icc(ratings) == pytest.approx((theirs["ICC"], *theirs["CI95"]))
+    assert icc(DataFrame(ratings)) == pytest.approx((theirs["ICC"], *theirs["CI95"]))
 
 
 def test_the_limits_are_those_of_bland_and_altman():
