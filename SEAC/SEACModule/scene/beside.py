@@ -14,7 +14,7 @@ from SEACLib.series import Series
 from SEACModule.scene import cameras, layouts
 from SEACModule.scene.aligning import Aligning
 from SEACModule.scene.attention import Attention
-from SEACModule.scene.changes import OTHER_VISIT, Changes
+from SEACModule.scene.changes import Changes
 from SEACModule.scene.copies import Copies, Original
 from SEACModule.scene.derived import Derived, Drawn
 from SEACModule.scene.exam import SceneExam
@@ -25,7 +25,7 @@ from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import SceneLesion
 from SEACModule.scene.maps import SUBTRACTION, earlyRise, hasBaseline, showGrey
 from SEACModule.scene.nodes import Node
-from SEACModule.scene.pairs import Pair, Sighting
+from SEACModule.scene.pairs import OTHER_VISIT, Pair, Sighting
 from SEACModule.scene.tasks import Tasks
 from SEACModule.scene.volumes import Space, greyRange, setWindow
 

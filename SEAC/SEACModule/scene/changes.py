@@ -15,11 +15,8 @@ from SEACModule.scene.derived import Derived
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import SceneLesion
-from SEACModule.scene.pairs import Pair, Pairs, Sighting
+from SEACModule.scene.pairs import OTHER_VISIT, Pair, Pairs, Sighting
 from SEACModule.scene.tasks import Tasks
-
-OTHER_VISIT = "otherVisit"
-"""Links an exam's record to that of the exam which the user has last turned from."""
 
 
 class Changes:
@@ -50,7 +47,7 @@ class Changes:
         return Course(visits) if visits else None
 
     def pairOf(self, lesion: SceneLesion) -> Pair | None:
-        """With the visit that the user has turned from, or else the one before, or else a later one."""
+        """With the visit that the user has chosen, or else the one before, or else a later one."""
         own, other = Sighting(self._exam, lesion), self._exam.record.linked(OTHER_VISIT)
 
         def rank(paired: Pair) -> tuple[bool, bool]:
@@ -75,6 +72,9 @@ class Changes:
             self._visits.pop(lesion).update()
         for lesion, exam in wanted.items():
             self._visits.setdefault(lesion, Derived(self._tasks, _visit)).update(exam.series, lesion.outline)
+
+    def clear(self) -> None:
+        self._exam.record.link(OTHER_VISIT, None)
 
     def _sightings(self) -> list[Sighting]:
         chain = self.chain

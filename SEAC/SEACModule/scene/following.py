@@ -7,17 +7,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from SEACLib.errors import SEACError
-from SEACLib.followup import Alignment, align, check_visits, follow, pair
+from SEACLib.followup import Alignment, AlignmentError, align, check_visits, follow, pair
 from SEACLib.lesion import Lesion, Lineage, Origin
+from SEACLib.region import Region
 from SEACLib.series import Series
 from SEACModule.scene import layouts
 from SEACModule.scene.aligning import Aligning
+from SEACModule.scene.attention import Attention
 from SEACModule.scene.derived import Derived
 from SEACModule.scene.exam import SceneExam, isMuchTheSame
 from SEACModule.scene.exams import Exams
 from SEACModule.scene.i18n import _
 from SEACModule.scene.lesion import SceneLesion
-from SEACModule.scene.pairs import EARLIER, Pair, Pairs, Sighting
+from SEACModule.scene.pairs import EARLIER, OTHER_VISIT, Pair, Pairs, Sighting
 from SEACModule.scene.preparing import Phasing, conclude
 from SEACModule.scene.status import Question
 from SEACModule.scene.tasks import Report, Task, Tasks
@@ -35,8 +37,8 @@ class _Remains:
 class Following:
     """Its work goes on whichever exam is being read, and ends if either exam is closed."""
 
-    def __init__(self, exams: Exams, tasks: Tasks) -> None:
-        self._exams, self._tasks, self.pairs = exams, tasks, Pairs(exams)
+    def __init__(self, exams: Exams, tasks: Tasks, attention: Attention) -> None:
+        self._exams, self._tasks, self._attention, self.pairs = exams, tasks, attention, Pairs(exams)
         self._alignings: dict[SceneLesion, Aligning] = {}
         self._lineages: dict[SceneLesion, Derived[Lineage | None]] = {}
         self._involved: Sequence[Sighting] = ()
@@ -67,7 +69,9 @@ class Following:
 
     def pair(self, earlier: Sighting, later: Sighting) -> None:
         """State that two lesions are one finding. Neither outline changes."""
-        self._startPairing(paired := Pair(earlier, later), Aligning(paired))
+        if (paired := Pair(earlier, later)) != self.pairs.leadingTo(later):
+            self._startPairing(paired, Aligning(paired))
+        later.exam.record.link(OTHER_VISIT, earlier.exam.record.node)
 
     def unpair(self, lesion: SceneLesion) -> None:
         """Of the two, this is the later. Both outlines stay."""
@@ -82,7 +86,7 @@ class Following:
             known = self._alignings[paired.later.lesion] = Aligning(paired)
         return known
 
-    def sync(self, isHeld: bool) -> None:
+    def sync(self) -> None:
         """A later finding's FTV is taken where the earlier one was, so it follows a change of that."""
         if self.isRunning and not self._arePresent(self._involved, self._target):
             self._tasks.drop(self)
@@ -90,7 +94,8 @@ class Following:
             self._involved, self._target = (), None
         pairs = {paired.later.lesion: paired for paired in self.pairs}
         self._alignings = {lesion: each for lesion, each in self._alignings.items() if lesion in pairs}
-        outdated = {key: each for key, each in pairs.items() if each.isWhole and not (each.isUpToDate or isHeld)}
+        due = {} if self._attention.isHeld else pairs
+        outdated = {lesion: each for lesion, each in due.items() if each.isWhole and not each.isUpToDate}
         for lesion in self._lineages.keys() - outdated.keys():
             self._lineages.pop(lesion).update()
         for lesion, paired in outdated.items():
@@ -149,13 +154,19 @@ class Following:
         def inputs() -> tuple:
             return earlier.series, later.series, later.images.keptPhases, [each.lesion.outline for each in sightings]
 
-        def finish(found: list[_Remains]) -> None:
+        def replaced() -> list[Region | None]:
+            return [known.later.lesion.region for each in sightings if (known := self.pairs.between(each, later))]
+
+        def finish(found: list[_Remains | AlignmentError]) -> None:
+            if replaced() != allowed:
+                raise SEACError(_("The later outline was changed meanwhile, and stays. Follow again to replace it."))
             if inputs() != given or earlier.images.problem or later.images.problem:
                 self._start(sightings, later, watched)
             else:
-                self._takeIn(dict(zip(sightings, found, strict=True)), later, goesThere=self._watched() == watched)
+                isWaiting = self._attention.isActive and not self._attention.isHeld and self._watched() == watched
+                self._takeIn(dict(zip(sightings, found, strict=True)), later, goesThere=isWaiting)
 
-        given = inputs()
+        given, allowed = inputs(), replaced()
         self._run(Task(partial(_seek, *given), finish, _("Following")), sightings, later)
 
     def _watched(self) -> object:
@@ -163,17 +174,24 @@ class Following:
         lesion = exam.lesion if (exam := self._exams.current) else None
         return exam, lesion, lesion and lesion.asked
 
-    def _takeIn(self, found: dict[Sighting, _Remains], later: SceneExam, goesThere: bool) -> None:
-        current = later.lesion
-        lesions = [self._place(earlier, later, remains) for earlier, remains in found.items()]
-        later.select(lesions[0] if goesThere or not current else current)
-        if goesThere:
+    def _takeIn(self, found: dict[Sighting, _Remains | AlignmentError], later: SceneExam, goesThere: bool) -> None:
+        current, lesions, said = later.lesion, [], []
+        for earlier, remains in found.items():
+            if isinstance(remains, AlignmentError):
+                said.append(_("{name} is not followed. {cause}").format(name=earlier.lesion.name, cause=remains))
+                continue
+            lesions.append(lesion := self._place(earlier, later, remains))
+            words = _("{name}: no residual enhancement.") if lesion.outline.is_gone else _("{name} is followed.")
+            said.append(words.format(name=lesion.name))
+        if lesions and goesThere:
+            later.select(lesions[0])
             later.record.set("framing", None)
             self._exams.open(later.source.nodes)
             layouts.setLayout(later.scene, layouts.AFTER_EARLIER)
-        words = {True: _("{name}: no residual enhancement."), False: _("{name} is outlined.")}
-        results = (words[each.outline.is_gone].format(name=each.name) for each in lesions)
-        self._tasks.status.tell(" ".join([_("Followed to “{exam}”.").format(exam=later.name), *results]))
+        elif lesions:
+            later.select(current or lesions[0])
+            said.append(_("See “{exam}”.").format(exam=later.name))
+        self._tasks.status.tell(" ".join(said), isError=len(lesions) < len(found))
 
     def _place(self, earlier: Sighting, later: SceneExam, remains: _Remains) -> SceneLesion:
         """What the user has outlined there already is paired, and not outlined once more."""
@@ -208,16 +226,21 @@ class Following:
 
 def _seek(
     earlier: Series, later: Series, kept: Sequence[int], findings: Sequence[Lesion], report: Report
-) -> list[_Remains]:
+) -> list[_Remains | AlignmentError]:
+    """One whose place is not found does not keep the others from being followed."""
+
     def progress(stage: int, done: float) -> None:
         report((stage + float(done)) / (2 * len(findings)))
 
     progress(0, 0)
-    phasing, found = conclude(later, kept).phasing, []
+    phasing, found = conclude(later, kept).phasing, list[_Remains | AlignmentError]()
     for number, finding in enumerate(findings):
-        alignment = align(earlier, finding, later, progress=partial(progress, 2 * number))
-        remains = follow(earlier, finding, later, alignment, progress=partial(progress, 2 * number + 1))
-        found.append(_Remains(remains, alignment, phasing))
+        try:
+            alignment = align(earlier, finding, later, partial(progress, 2 * number))
+            remains = follow(earlier, finding, later, alignment, partial(progress, 2 * number + 1))
+            found.append(_Remains(remains, alignment, phasing))
+        except AlignmentError as error:
+            found.append(error)
     return found
 
 

@@ -12,6 +12,8 @@ from SEACModule.scene.lesion import SceneLesion
 
 EARLIER = "earlier"
 """Links a lesion's record to that of the one that it was last paired with, as imported findings can share an ID."""
+OTHER_VISIT = "otherVisit"
+"""Links the current exam's record to that of the visit which the user has turned from, or has paired a lesion with."""
 
 
 class Sighting(NamedTuple):

@@ -78,5 +78,6 @@ class Reading:
         if self.exam.record.node.GetScene():
             self.framing.remember()
             self.confining.clear()
+            self.changes.clear()
             clearViews(self.exam)
         self.exam.record.removeUnsavedParts()

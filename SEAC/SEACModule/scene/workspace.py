@@ -46,7 +46,7 @@ class Workspace:
         self.tasks = Tasks(self.status)
         self.exams = Exams(scene, self.tasks)
         self.reviewing = Reviewing(self.exams, self.tasks)
-        self.following = Following(self.exams, self.tasks)
+        self.following = Following(self.exams, self.tasks, self.attention)
         self._reading: Reading | None = None
         self._isStale = True
         self._observers: dict[Any, list[int]] = {}
@@ -132,7 +132,7 @@ class Workspace:
             current = self.exam
             for exam in self.exams:
                 self._attempt(exam.sync, exam is current, self.attention.isHeld)
-            self._attempt(self.following.sync, self.attention.isHeld)
+            self._attempt(self.following.sync)
             self._attempt(self.reviewing.sync)
             for part in reading.parts if (reading := self.reading) else ():
                 self._attempt(part.sync)
