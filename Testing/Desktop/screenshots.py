@@ -45,6 +45,11 @@ def walk(user, folder):
     user.press("methods")
     user.reach("weightMap")
     user.screenshot(folder / "compare.png")
+    user.clickItem("experts", "Known outline")
+    show("followUp")
+    user.press("demoVisit")
+    user.press("follow")
+    user.screenshot(folder / "follow-up.png")
 
 
 if __name__ == "__main__":

@@ -58,6 +58,24 @@ def test_a_version_3_scene_opens_with_its_motion_switch_its_proposal_and_its_ftv
     assert workspace.reading.measuring.current.kinetics.ftv_ml == pytest.approx(136 * 1.5 * 1.5 * 3 / 1000)
 
 
+def test_a_version_4_scene_opens_with_its_pair_of_visits_and_what_was_erased(workspace, tmp_path):
+    addScene(workspace, lay_out(tmp_path, 4) / "scene.mrb")
+    earlier, later = workspace.reading.changes.pair
+    assert (earlier.title, later.title, later.lesion.finding.origin) == ("March: Mass", "June: Mass", "revised")
+    assert workspace.reading.changes.course.change.volume_percent == pytest.approx(100 * (37 / 148 - 1))
+    assert later.lesion.outline.lineage.bed.voxel_count == 148
+    assert earlier.lesion.history.present.erased.on(earlier.exam.series.grid).voxel_count == 12
+    assert layersOf(workspace.scene, "SEACbeside") == ("Early phase", None)
+
+
+def test_outlines_that_version_3_kept_out_of_some_views_are_in_all_again(workspace, tmp_path):
+    loadScene(workspace.scene, lay_out(tmp_path, 3) / "scene.mrb")
+    display = Record(Record.find(workspace.scene, "exam")[0]).part("lesions").GetDisplayNode()
+    display.AddViewNodeID("vtkMRMLSliceNodeRed")
+    workspace.settle()
+    assert display.GetViewNodeIDs() == ()
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_an_earlier_outline_is_doubted_only_once_the_phases_change(workspace, tmp_path, version):
     addScene(workspace, lay_out(tmp_path, version) / "scene.mrb")

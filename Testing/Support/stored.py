@@ -13,7 +13,7 @@ from SEACLib.io.integrity import text_header
 
 STORED = Path(__file__).parents[1] / "Stored"
 OUTLINE_VOXELS = {"lesion": 149, "corrected": 136, "Lesions": 148, "Experts": 136}
-OUTLINE_VOXELS |= {"accepted": 149, "rejected": 149, "corrected-2": 20}
+OUTLINE_VOXELS |= {"accepted": 149, "rejected": 149, "corrected-2": 20, "Remains": 37}
 TYPES = {"unsigned char": "u1", "short": "<i2", "int16": "<i2", "float": "<f4"}
 
 
@@ -25,7 +25,7 @@ def ball(count):
 
 
 def voxels_of(name, count):
-    if name in ("exam.seq", "Exam.seq"):
+    if name in ("exam.seq", "Exam.seq", "Later.seq"):
         return np.array([100 + gain * ball(136) for gain in (0, 150, 110)])
     outline = OUTLINE_VOXELS.get(name.removesuffix(".seg"))
     return ball(outline) if outline else np.zeros(count)
