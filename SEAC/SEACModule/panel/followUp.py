@@ -51,8 +51,6 @@ class FollowUpSection(Section):
     def update(self) -> None:
         reading, lesion = self.workspace.reading, self.workspace.lesion
         self.widget.enabled = reading is not None
-        if self.widget.collapsed:
-            return
         self._listExams()
         self._listSightings()
         paired, lineage = reading and reading.changes.pair, lesion and lesion.outline.lineage
