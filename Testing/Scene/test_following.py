@@ -84,7 +84,11 @@ def test_all_lesions_are_followed_corrected_saved_and_reported(workspace, follow
 
 def test_no_figure_outlives_an_outline_a_phase_a_lesion_or_an_exam(workspace, visits):
     (earlier, later), first = visits, visits[0].lesions[0]
-    do(workspace, workspace.following.follow, Sighting(earlier, first), later)
+    workspace.following.follow(Sighting(earlier, first), later)
+    do(workspace, earlier.select, first)
+    assert (workspace.exam, later.lesion.segment.isVisible) == (earlier, False)  # as the user has moved on
+    do(workspace, workspace.exams.open, later.source.nodes)
+    do(workspace, workspace.reading.beside.show, True)
     before, bed = volumePercent(workspace), workspace.lesion.outline.lineage.bed
     for k in range(first.region.box.start[2], BEFORE.click[2]):
         eraseSlice(first, k)

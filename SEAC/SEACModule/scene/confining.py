@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from SEACModule.scene import ftv, layouts
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.measuring import LINES
-from SEACModule.scene.nodes import Node, nodesOf
+from SEACModule.scene.nodes import Node, isOverlay, nodesOf
 
 CONFINED = "SEAC.Confined"
 """Marks a display node that would be in all views but for this. A saved scene keeps the mark with the views."""
@@ -36,8 +36,7 @@ class Confining:
     def _confine(self, nodes: Iterable[Node], barred: Collection[str]) -> None:
         scene = self._exam.scene
         views = [view for view in nodesOf(scene, "vtkMRMLAbstractViewNode") if layouts.roleOfView(view) not in barred]
-        drawn = (node for node in nodes if node.IsA("vtkMRMLMarkupsNode") or node.IsA("vtkMRMLSegmentationNode"))
-        wanted = [node.GetDisplayNode() for node in drawn]
+        wanted = [node.GetDisplayNode() for node in filter(isOverlay, nodes)]
         for kind in ("vtkMRMLMarkupsDisplayNode", "vtkMRMLSegmentationDisplayNode"):
             for display in nodesOf(scene, kind):
                 if display.GetAttribute(CONFINED) or (display in wanted and not display.GetNumberOfViewNodeIDs()):

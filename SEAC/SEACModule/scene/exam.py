@@ -200,7 +200,7 @@ class SceneExam:
         self.images.follow([part for record in (self.record, *records) for part in record.parts])
         if self.images.problem:
             for record in (self.record, *records):
-                showParts(record, False)
+                record.showParts(False)
             return
         if isCurrent:
             self.preparing.sync()
@@ -211,9 +211,9 @@ class SceneExam:
             lesion.sync(isHeld)
             if lesion is not current:
                 lesion.rest()
-        showParts(self.record, isCurrent)
+        self.record.showParts(isCurrent)
         for record in self._lesionRecords():
-            showParts(record, current is not None and record.node is current.record.node)
+            record.showParts(current is not None and record.node is current.record.node)
 
     def stop(self) -> None:
         """Drop the lesions and their work, which would keep the voxels in memory."""
@@ -303,12 +303,3 @@ def segmentOf(record: Record) -> Segment:
 
 def expertsOf(record: Record) -> list[Segment]:
     return [Segment(record.linked(f"expert{number}"), id) for number, id in enumerate(record.get("experts", []))]
-
-
-def showParts(record: Record, isShown: bool) -> None:
-    """Acts on a change only, so that the user can still hide and show the parts."""
-    if isShown != record.get("isShown"):
-        record.set("isShown", isShown)
-        for node in record.parts:
-            if node.IsA("vtkMRMLMarkupsNode") or node.IsA("vtkMRMLSegmentationNode"):
-                node.SetDisplayVisibility(isShown)

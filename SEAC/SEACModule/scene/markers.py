@@ -62,7 +62,6 @@ class Markers:
     def _setUp(self, role: str, node: Node) -> None:
         styleMarkup(node, self._space, COLOURS[role])
         display = node.GetDisplayNode()
-        display.SetVisibility(self._record.get("isShown") is not False)
         if role == LIMIT:
             setUpBox(node)
         else:

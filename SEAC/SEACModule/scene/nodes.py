@@ -19,6 +19,11 @@ def roleOf(node: Node) -> str | None:
     return node.GetAttribute(PART_ATTRIBUTE)
 
 
+def isOverlay(node: Node) -> bool:
+    """Whether slice views draw it over whichever image they show."""
+    return node.IsA("vtkMRMLMarkupsNode") or node.IsA("vtkMRMLSegmentationNode")
+
+
 def helpersOf(node: Node) -> list[Node]:
     """A node's display and storage nodes."""
     roles = ("display", "storage")

@@ -8,7 +8,7 @@ from typing import Any
 
 from SEACLib.stored import Format
 from SEACModule.scene.i18n import _
-from SEACModule.scene.nodes import PART_ATTRIBUTE, Node, nodesOf, removeNode, roleOf
+from SEACModule.scene.nodes import PART_ATTRIBUTE, Node, isOverlay, nodesOf, removeNode, roleOf
 from SEACModule.scene.saving import coded, leaveUnsaved
 
 SCENE = Format("scene", 4, "")
@@ -85,12 +85,21 @@ class Record:
             scene.AddNode(node)
             if node.IsA("vtkMRMLDisplayableNode") and not isHidden:
                 node.CreateDefaultDisplayNodes()
+            if isOverlay(node) and self.get("isShown") is False:
+                node.SetDisplayVisibility(False)
             if not isSaved:
                 leaveUnsaved(node)
             self.link(_PART + role, node)
             if setUp:
                 setUp(node)
         return node
+
+    def showParts(self, isShown: bool) -> None:
+        """Also those that are made later. Acts on a change only, so that the user can still hide and show them."""
+        if isShown != self.get("isShown"):
+            self.set("isShown", isShown)
+            for node in filter(isOverlay, self.parts):
+                node.SetDisplayVisibility(isShown)
 
     def removePart(self, role: str) -> None:
         if node := self.part(role):
