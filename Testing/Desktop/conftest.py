@@ -23,6 +23,11 @@ def in_slicer(needs_desktop):
         yield call
 
 
+@pytest.fixture(autouse=True)
+def remembered_steps():
+    """In place of the suite's, which needs a module. These files are imported in Slicer, which does all the work."""
+
+
 @pytest.fixture
 def model_file(tmp_path):
     return write_model(tmp_path, "all")

@@ -26,7 +26,7 @@ from SEACModule.scene.tasks import Report, Task, Tasks
 
 
 @dataclass(frozen=True)
-class _Remains:
+class _Followed:
     """What a task has found of an earlier finding."""
 
     finding: Lesion
@@ -157,7 +157,7 @@ class Following:
         def replaced() -> list[Region | None]:
             return [known.later.lesion.region for each in sightings if (known := self.pairs.between(each, later))]
 
-        def finish(found: list[_Remains | AlignmentError]) -> None:
+        def finish(found: list[_Followed | AlignmentError]) -> None:
             if replaced() != allowed:
                 raise SEACError(_("The later outline was changed meanwhile, and stays. Follow again to replace it."))
             if inputs() != given or earlier.images.problem or later.images.problem:
@@ -174,7 +174,7 @@ class Following:
         lesion = exam.lesion if (exam := self._exams.current) else None
         return exam, lesion, lesion and lesion.asked
 
-    def _takeIn(self, found: dict[Sighting, _Remains | AlignmentError], later: SceneExam, goesThere: bool) -> None:
+    def _takeIn(self, found: dict[Sighting, _Followed | AlignmentError], later: SceneExam, goesThere: bool) -> None:
         current, lesions, said = later.lesion, [], []
         for earlier, remains in found.items():
             if isinstance(remains, AlignmentError):
@@ -193,7 +193,7 @@ class Following:
             said.append(_("See “{exam}”.").format(exam=later.name))
         self._tasks.status.tell(" ".join(said), isError=len(lesions) < len(found))
 
-    def _place(self, earlier: Sighting, later: SceneExam, remains: _Remains) -> SceneLesion:
+    def _place(self, earlier: Sighting, later: SceneExam, remains: _Followed) -> SceneLesion:
         """What the user has outlined there already is paired, and not outlined once more."""
         known, finding = self.pairs.between(earlier, later), remains.finding
         free = (each for each in later.lesions if each.region and not each.outline.lineage)
@@ -226,19 +226,19 @@ class Following:
 
 def _seek(
     earlier: Series, later: Series, kept: Sequence[int], findings: Sequence[Lesion], report: Report
-) -> list[_Remains | AlignmentError]:
+) -> list[_Followed | AlignmentError]:
     """One whose place is not found does not keep the others from being followed."""
 
     def progress(stage: int, done: float) -> None:
         report((stage + float(done)) / (2 * len(findings)))
 
     progress(0, 0)
-    phasing, found = conclude(later, kept).phasing, list[_Remains | AlignmentError]()
+    phasing, found = conclude(later, kept).phasing, list[_Followed | AlignmentError]()
     for number, finding in enumerate(findings):
         try:
             alignment = align(earlier, finding, later, partial(progress, 2 * number))
             remains = follow(earlier, finding, later, alignment, partial(progress, 2 * number + 1))
-            found.append(_Remains(remains, alignment, phasing))
+            found.append(_Followed(remains, alignment, phasing))
         except AlignmentError as error:
             found.append(error)
     return found
