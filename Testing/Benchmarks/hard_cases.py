@@ -6,14 +6,15 @@ from pathlib import Path
 import numpy as np
 import peers
 
-from SEACLib import Clicks, Region, Segmenter, Settings
+from SEACLib import Clicks, Region, Segmenter, Series, Settings
 from SEACLib.errors import NoLesionError
 from SEACLib.evaluation import dice
+from SEACLib.geometry import Index
 from SEACLib.phantom import Exam
 from SEACLib.segmentation import Steps
 
 sys.path.append(str(Path(__file__).parents[1] / "Support"))
-from hard_exams import KINDS, hard_exam, point_at_90_s, subtraction_at
+from hard_exams import KINDS, hard_exam, point_at_90_s, stippled_exam, subtraction_at
 
 DIAMETERS_MM = (5, 10, 22)
 SEEDS = range(300, 303)
@@ -21,11 +22,15 @@ SEEDS = range(300, 303)
 
 def score(exam: Exam, steps: Steps | None = None) -> tuple[float, bool]:
     """Dice, and whether the user is warned."""
+    return _score(exam.series, exam.click, exam.truth, steps)
+
+
+def _score(series: Series, click: Index, truth: Region, steps: Steps | None = None) -> tuple[float, bool]:
     try:
-        lesion = Segmenter(exam.series, steps).segment(Clicks((exam.click,)), Settings())
+        lesion = Segmenter(series, steps).segment(Clicks((click,)), Settings())
     except NoLesionError:
         return 0.0, True
-    return dice(lesion, exam.truth), bool(lesion.doubts)
+    return dice(lesion, truth), bool(lesion.doubts)
 
 
 def row(kind: str) -> list[str]:
@@ -41,8 +46,22 @@ def row(kind: str) -> list[str]:
     return [kind, *cells, f"{np.median(plain):.2f}", f"{np.median(simple):.2f}"]
 
 
+def stippled_row(clump_mm: float, count: int) -> list[str]:
+    """Of a click on each of five clumps, in each exam."""
+    exams = (stippled_exam(seed, clump_mm=clump_mm, count=count) for seed in SEEDS)
+    scores = [_score(series, click, truth)[0] for series, truth, clicks in exams for click in clicks[:5]]
+    return [
+        f"{count} of {clump_mm:g} mm",
+        f"{np.median(scores):.2f}",
+        f"{np.sum(np.less(scores, 0.5))} of {len(scores)}",
+    ]
+
+
 if __name__ == "__main__":
     columns = ["Mass", *(f"{mm} mm" for mm in DIAMETERS_MM), "… without the embedding", "… ten lines"]
     print("|", " | ".join(columns), "|\n" + "|---" * len(columns) + "|")
     for kind in KINDS:
         print("|", " | ".join(row(kind)), "|", flush=True)
+    print("\n| Clumps | Median Dice | Clicks under 0.5 |\n|---|---|---|")
+    for clumps in ((5, 30), (3.5, 45), (2.5, 100)):
+        print("|", " | ".join(stippled_row(*clumps)), "|", flush=True)

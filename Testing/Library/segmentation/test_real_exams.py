@@ -29,3 +29,10 @@ def test_a_prostate_lesion_is_outlined_on_t2_adc_and_dwi(real_data):
     series = read_series(folder / "dicom", contrasts=True, choose="4,7,8")
     expert = read_region(folder / "mask_original/11373_1001396.nii.gz", series.grid)
     assert dice(segment(series, [series.grid.voxel_at((28.05, 33.23, -38.47))]), expert) > 0.5
+
+
+def test_the_non_mass_area_behind_the_duke_mass_is_one_finding_without_the_masses(real_data):
+    area = segment(read_series(real_data / "exams/duke_153"), [(62, 115, 55)])
+    assert (63, 172, 67) in area  # 45 mm farther back
+    assert not any(mass in area for mass in ((86, 46, 48), (58, 82, 59)))
+    assert area.volume_ml < 12
