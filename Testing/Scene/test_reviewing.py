@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from cohorts import edit_case, rerun, results, small_exam
-from scenes import EXAM, click, eraseSlice, layersOf, maskOf
+from scenes import AFTER, BEFORE, EXAM, click, eraseSlice, layersOf, maskOf
 from SEACModule.scene import layouts
 from SEACModule.scene.segments import Segment
 
 from SEACLib import Box, Region, SEACError
-from SEACLib.io import read_region
+from SEACLib.io import read_region, write_series
+from SEACLib.io.tables import write_table
 
 
 @pytest.fixture
@@ -41,6 +42,21 @@ def test_a_case_comes_with_its_outline_clicks_and_reference(workspace, reviewing
     assert workspace.lesion.finding.origin == "computed"
     dice = workspace.reading.comparing.scores.withExperts["Reference"].dice
     assert dice == pytest.approx(results(batch_folder)["c0"].number("dice"))
+
+
+def test_a_later_visit_of_which_nothing_remains_can_be_accepted(workspace, tmp_path):
+    rows = []
+    for visit, (exam, voxel) in enumerate(((BEFORE, BEFORE.clicks[1]), (AFTER, ("", "", ""))), 1):
+        write_series(exam.series, tmp_path / f"{visit}.seq.nrrd")
+        row = {"case": f"c{visit}", "series": f"{visit}.seq.nrrd", "patient": "P", "visit": visit}
+        rows.append(row | dict(zip("ijk", voxel, strict=True)))
+    write_table(tmp_path / "cases.csv", rows)
+    rerun(tmp_path)
+    do(workspace, workspace.reviewing.open, tmp_path / "out", {})
+    do(workspace, workspace.reviewing.go, "c2")
+    assert (workspace.lesion.finding.is_gone, workspace.reviewing.isCorrected) == (True, False)
+    do(workspace, workspace.reviewing.accept)
+    assert workspace.reviewing.verdicts["c2"] == "accepted"
 
 
 def test_each_verdict_reaches_the_table_and_a_correction_is_saved_beside_the_original(

@@ -68,8 +68,8 @@ class Reviewing:
 
     @property
     def findings(self) -> list[Lesion]:
-        """All that is outlined on the case's exam."""
-        return [lesion.finding for lesion in self._exam.lesions if lesion.region] if self._exam else []
+        """All that is outlined on the case's exam, or of which nothing remains."""
+        return [lesion.finding for lesion in self._exam.lesions if lesion.site] if self._exam else []
 
     @property
     def isCorrected(self) -> bool:

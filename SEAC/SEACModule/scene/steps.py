@@ -63,8 +63,9 @@ class Step:
         return Step(replace(Lesion.of(emptyRegion(finding.grid)), id=finding.id, ftv=replace(finding.ftv, box=None)))
 
     def moved(self, region: Region) -> Step:
-        """With its voxels on the new grid of an exam that has moved."""
-        return replace(self, finding=restore_finding(finding_record(self.finding), region))
+        """With its voxels on the new grid of an exam that has moved. In a resampled one, the erased lie elsewhere."""
+        erased = self.erased if region.grid.size == self.finding.grid.size else None
+        return replace(self, finding=restore_finding(finding_record(self.finding), region), erased=erased)
 
     def inheriting(self, present: Step) -> Step:
         """With all that a finding keeps, whatever becomes of its outline."""
