@@ -15,7 +15,7 @@ from SEACLib.segmentation.morphology import filled
 SLACK_MM = 2.0
 """The alignment may be off by this much, and a tissue's blur reaches this far."""
 LEVEL_PERCENTILE, USUAL_SHARE = 75.0, 0.45
-SHARES = np.linspace(0.25, 0.7, 46)
+SHARES = np.linspace(0.35, 0.7, 36)
 """The parts of a lesion's level at which an outline may run."""
 _LEVEL_ROUNDS = 20
 

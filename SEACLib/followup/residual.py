@@ -25,8 +25,8 @@ REACHES_MM = (18.0, 45.0)
 """The window reaches this far beyond the tumour bed, or that far if the lesion has outgrown the first."""
 RISEN = 1.5
 """Tissue that was no lesion has become one if its enhancement has risen by this factor."""
-VESSEL_MM = 2.0
-"""What falls under a half with so much blur is thin: a tube up to 4.7 mm wide, or a ball up to 6 mm."""
+THICK = {2.0: 0.5, 3.5: 0.21}
+"""What keeps this share under either blur in mm is no vessel: a ball over 6 mm wide, or a rim, but no tube up to 4.7."""
 VESSEL_SHARE = 0.7
 """A vessel is traced down to this part of the threshold."""
 DISTINCT = {1.6: 5.0, 4.0: 3.3}
@@ -105,9 +105,9 @@ class _LaterVisit:
         halo, neighbours = self._beside
         others = bright & ~self._was_lesion & (excess < RISEN * np.maximum(halo * (halo >= threshold), neighbours))
         body = _body(bright & self._is_crest, window, SLACK_MM)
-        thin = (excess >= VESSEL_SHARE * threshold) & ~body
+        thin = (excess >= VESSEL_SHARE * threshold) & self._is_crest & ~body
         labels, _ = ndimage.label(thin, _CORNERS)
-        vessels = thin & np.isin(labels, labels[thin & self._beyond_bed])
+        vessels = window.grown(thin & np.isin(labels, labels[thin & self._beyond_bed]), SLACK_MM) & ~body
         candidates = bright & ~others & (self._near_bed | body) & (~vessels | self._was_thin)
         own = candidates & ~vessels & ~spent
         scores = np.maximum.reduce([window.smooth(excess * own, mm) / least for mm, least in self._limits.items()])
@@ -167,7 +167,8 @@ class _LaterVisit:
 
 def _body(mask: Mask, window: Window, margin_mm: float) -> Mask:
     """The part of a mask that is not thin, with a margin."""
-    return window.grown(window.smooth(mask.astype(np.float32), VESSEL_MM) > 0.5, margin_mm)
+    thick = np.logical_or.reduce([window.smooth(mask.astype(np.float32), mm) > share for mm, share in THICK.items()])
+    return window.grown(mask & thick, margin_mm)
 
 
 def _highest_near(image: Floats, window: Window) -> Floats:
