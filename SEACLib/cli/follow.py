@@ -30,6 +30,7 @@ from SEACLib.cli.outlining import (
     check_target,
     deliver,
     exam_for_result,
+    outputs_from,
     reference_from,
 )
 from SEACLib.cli.series_options import add_exam_arguments
@@ -69,6 +70,7 @@ def run(args: Namespace) -> None:
     _check_paths(args)
     earlier, later = read_series(args.earlier, choose=args.earlier_choose), exam_for_result(args)
     check_visits(earlier, later)
+    outputs_from(args).check(later)
     earlier, finding = read_finding(args.result, earlier, args.earlier_segment)
     visits, clicks = read_visits(args.result, earlier, finding), clicks_from(args, later.grid, corrects=True)
     reference = reference_from(args, later.grid)

@@ -113,7 +113,7 @@ def _response(visits: Sequence[Visit]) -> Response | None:
     if not (visits[0].is_whole and visits[-1].is_whole):
         return None
     if now == 0:
-        return Response.COMPLETE
+        return None if visits[-1].is_one_slice else Response.COMPLETE  # It may remain in another slice.
     return Response.PARTIAL if _percent(baseline, now) <= PARTIAL_PERCENT + 1e-6 else Response.STABLE
 
 

@@ -26,7 +26,7 @@ REACHES_MM = (18.0, 45.0)
 RISEN = 1.5
 """Tissue that was no lesion has become one if its enhancement has risen by this factor."""
 THICK = {2.0: 0.5, 3.5: 0.21}
-"""What keeps this share under either blur in mm is no vessel: a ball over 6 mm wide, or a rim, but no tube up to 4.7."""
+"""What keeps this share under either blur in mm is no vessel: a ball over 6 mm wide or a rim, but no tube of 4 mm."""
 VESSEL_SHARE = 0.7
 """A vessel is traced down to this part of the threshold."""
 DISTINCT = {1.6: 5.0, 4.0: 3.3}
@@ -114,7 +114,8 @@ class _LaterVisit:
         scores *= own & self._bed & ~window.grown(others, SLACK_MM)
         pieces = _without_specks(piece_at(candidates, scores >= least_score), window)
         if level < self._gain * self._earlier.level / RISEN**2:  # So faint a threshold lets tendrils of noise pass.
-            pieces &= body | ~piece_at(pieces, body)
+            solid = window.grown(window.smooth(pieces.astype(np.float32), SLACK_MM) > 0.5, 0.75 * SLACK_MM)
+            pieces = _without_specks(pieces & (solid | ~piece_at(pieces, solid)), window)
         return pieces, float(scores.max())
 
     @cached_property

@@ -17,7 +17,7 @@ from SEACLib.cohort.folder import BatchFolder
 from SEACLib.features import Recipe, describe
 from SEACLib.io import read_lesion, write_series
 from SEACLib.io.tables import read_table
-from SEACLib.results import read_record, read_result
+from SEACLib.results import read_finding, read_record, read_result, read_visits
 from SEACLib.stored import is_same_exam
 
 pytestmark = pytest.mark.usefixtures("refusing_method")
@@ -218,3 +218,27 @@ def test_a_version_3_batch_keeps_its_decisions_and_its_options_through_a_rerun(t
 def test_a_version_2_model_gives_the_score_that_it_gave(third):
     values = {"early_haralick_entropy_3mm": 1, "early_grey_range_5mm": 2, "descriptor_definition": 3}
     assert load_model(third / "model.json").score(values) == pytest.approx(0.289400481)
+
+
+def test_a_finding_of_version_2_follows_none(third):
+    lesion = read_result(third / "result")
+    assert (lesion.lineage, lesion.track, read_record(third / "result")["lineage"]) == (None, lesion.id, None)
+
+
+def test_a_version_4_result_that_is_gone_opens_with_all_its_visits(tmp_path):
+    lay_out(tmp_path, 4)
+    series, lesion = read_finding(tmp_path / "gone", read_series(tmp_path / "exam.seq.nrrd"))
+    first, second = read_result(tmp_path / "result"), read_result(tmp_path / "followed")
+    assert (lesion.is_gone, lesion.track, lesion.lineage.earlier) == (True, first.id, second.id)
+    np.testing.assert_array_equal(lesion.site.mask, ball(149))
+    visits = read_visits(tmp_path / "gone", series, lesion)
+    assert [visit.volume_ml / 0.00675 for visit in visits] == pytest.approx([149, 37, 0])
+    assert (visits[0].protocol, second.origin) == (visits[-1].protocol, "followed")
+
+
+def test_a_version_4_batch_writes_its_changes_again(tmp_path):
+    (lay_out(tmp_path, 4) / "batch/changes.csv").unlink()
+    Review(tmp_path / "batch", tmp_path / "cases.csv").accept("followed")
+    [row] = read_table(tmp_path / "batch/changes.csv").rows
+    assert (row["visit"], row["review"], row["remarks"]) == ("day 42", "accepted", "")
+    assert row.number("volume_percent") == pytest.approx(100 * (37 / 149 - 1))

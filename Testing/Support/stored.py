@@ -14,6 +14,8 @@ from SEACLib.io.integrity import text_header
 STORED = Path(__file__).parents[1] / "Stored"
 OUTLINE_VOXELS = {"lesion": 149, "corrected": 136, "Lesions": 148, "Experts": 136}
 OUTLINE_VOXELS |= {"accepted": 149, "rejected": 149, "corrected-2": 20, "Remains": 37}
+LATER_VOXELS = {"followed": 37, "gone": 0}
+"""Of the outlines in folders of these names."""
 TYPES = {"unsigned char": "u1", "short": "<i2", "int16": "<i2", "float": "<f4"}
 
 
@@ -45,6 +47,7 @@ def lay_out(folder, version=1):
     for header in list(folder.rglob("*.header")):
         fields, _ = text_header(header)
         voxels = voxels_of(header.stem, math.prod(map(int, fields["sizes"].split())))
+        voxels = ball(LATER_VOXELS[header.parent.name]) if header.parent.name in LATER_VOXELS else voxels
         data = gzip.compress(voxels.astype(TYPES[fields["type"]]).tobytes())
         header.with_suffix(".nrrd").write_bytes(header.read_bytes() + b"\n" + data)
         header.unlink()

@@ -46,6 +46,7 @@ def test_an_exam_that_shows_a_part_gives_no_size_and_no_response():
     change = course(40, 20, is_whole=False).change
     assert math.isnan(change.volume_percent)
     assert change.response is None
+    assert course(40, 0, is_one_slice=True).change.response is None
     assert "does not show all" in change.caveats["volume_percent"][0]
 
 
