@@ -25,6 +25,7 @@ def judged(series: Series, lesion: Lesion) -> Lesion:
     raised = {
         Doubt.MOTION: series.dynamic and exam.motion.is_doubtful(box),
         Doubt.CUT_BY_IMAGE: meets_edge or meets_gap or lesion.beyond_ml > 0,
+        Doubt.BED_ENHANCES: False,
         Doubt.NOT_BREAST_TISSUE: exam.anatomy and exam.anatomy.is_astray(lesion),
     }
     doubts = tuple(doubt for doubt in Doubt if raised.get(doubt, doubt in lesion.doubts))

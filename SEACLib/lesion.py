@@ -36,6 +36,8 @@ class Doubt(Enum):
     MOTION = "The patient moved between phases."
     CUT_BY_IMAGE = "The edge of the image cuts the outline, so the lesion may be larger."
     NOT_BREAST_TISSUE = "Much of the outline lies behind the chest wall, outside the breast."
+    BED_ENHANCES = "The place of the lesion still enhances, though no more than normal tissue does."
+    """Only a finding that `Lesion.is_gone` has it."""
     OTHER_PHASES = "It was outlined with other phases than are measured."
 
 

@@ -75,7 +75,7 @@ def run(args: Namespace) -> None:
     visits, clicks = read_visits(args.result, earlier, finding), clicks_from(args, later.grid, corrects=True)
     reference = reference_from(args, later.grid)
     lesion = _paired(args, earlier, finding, later) if args.mask else _followed(earlier, finding, later)
-    if args.nothing_remains and not lesion.is_gone:
+    if args.nothing_remains:
         lesion = replace(lesion.redrawn(lesion - lesion), doubts=())
     settings = replace(settings, single_slice=settings.single_slice or lesion.slice is not None)
     deliver(args, later, Segmenter(later).correct_further(lesion, clicks, settings), reference, earlier=visits)

@@ -144,4 +144,4 @@ def _caveats(earlier: Visit, later: Visit) -> Iterator[Caveat]:
         if visit.is_by_hand:
             yield f"The {name} outline was drawn or corrected by hand.", (DIAMETER, VOLUME)
         if visit.foci > 1:
-            yield f"The {name} outline has {visit.foci} parts, and the diameter is the largest one's.", (DIAMETER,)
+            yield f"The {name} outline has {visit.foci} parts, whose diameters are added up to their span.", (DIAMETER,)

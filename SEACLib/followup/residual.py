@@ -37,6 +37,8 @@ CLEAR = 1.5
 """A remnant that does not pass those limits by this factor is in doubt."""
 MOST_LEVELS, BRIGHTEST = 4, 0.8
 """So many levels are tried. A piece that stays under this part of one is outlined again at the next."""
+STILL_ENHANCING, SOLID = 0.2, 0.75
+"""A bed without a remnant is in doubt if some place is this solid with tissue that gains this part of its signal."""
 SPECK_ML = 0.015
 _CORNERS = np.ones((3, 3, 3))
 
@@ -55,10 +57,18 @@ def residual(
         outline, clarity = remains.outline()
         if not (is_cut := window.faces_cutting(outline).any()):
             break
-    doubts = {Doubt.WEAK_BOUNDARY: outline.any() and clarity < CLEAR, Doubt.LARGEST_WINDOW: is_cut}
-    voxels = Window.over(later.grid, window.bounds, window.box)
-    inside = window.onto(voxels, outline.astype(np.float32)) > 0.5
-    return Region(later.grid, voxels.box, inside).trimmed(), tuple(doubt for doubt, holds in doubts.items() if holds)
+    doubts = {
+        Doubt.WEAK_BOUNDARY: outline.any() and clarity < CLEAR,
+        Doubt.LARGEST_WINDOW: is_cut,
+        Doubt.BED_ENHANCES: not outline.any() and _enhances(window.sampled(bed), rise),
+    }
+    return window.region(outline).trimmed(), tuple(doubt for doubt, holds in doubts.items() if holds)
+
+
+def _enhances(bed: Mask, rise: EarlyRise) -> bool:
+    """Whether a part of it that is thicker than a vessel does, by `STILL_ENHANCING`."""
+    enhancing = bed & (rise.gained > STILL_ENHANCING * rise.baseline)
+    return bool((rise.window.smooth(enhancing.astype(np.float32), SLACK_MM) > SOLID).any())
 
 
 def _matching_phase(earlier: PreparedExam, later: PreparedExam) -> int:

@@ -10,6 +10,7 @@ from SEACLib.errors import SEACError
 from SEACLib.followup.protocol import ScanProtocol
 from SEACLib.lesion import Doubt, Lesion, Origin
 from SEACLib.measurement import Measurements, measure
+from SEACLib.measurement.size import summed_diameter_mm
 from SEACLib.series import Series
 
 
@@ -21,7 +22,7 @@ class Visit:
         label: The user's name for it, if any.
         day: When it was, in days from any zero that all visits share.
         finding: The `Lesion.id` at this visit, and ``track`` that across visits.
-        diameter_mm: The longest in the plane of acquisition, of the largest of ``foci`` pieces.
+        diameter_mm: The longest in the plane of acquisition. Those of several ``foci`` are added up to their span.
         enhancement_percent: The mean early enhancement.
         is_by_hand: The outline was drawn or corrected by a person.
         is_cut: The image's edge cuts the outline.
@@ -58,7 +59,7 @@ class Visit:
             day=day_of(series),
             finding=lesion.id,
             track=lesion.track,
-            diameter_mm=found.size.in_plane_diameter_mm,
+            diameter_mm=summed_diameter_mm(lesion),
             volume_ml=found.size.volume_ml,
             ftv_ml=found.kinetics.ftv_ml if found.kinetics else math.nan,
             enhancement_percent=found.kinetics.mean.initial_percent if found.kinetics else math.nan,

@@ -12,6 +12,8 @@ from SEACLib.geometry import Vector, as_vector
 from SEACLib.measurement.diameters import Ends, longest_across, longest_in_plane, longest_line
 from SEACLib.region import Region
 
+_CORNERS = np.ones((3, 3, 3))
+
 
 @dataclass(frozen=True)
 class Size:
@@ -52,7 +54,7 @@ class Size:
 
 def measure_size(region: Region) -> Size:
     grid, largest_slice = region.grid, region.largest_slice()
-    labels, foci = ndimage.label(region.inside, np.ones((3, 3, 3)))
+    labels, foci = ndimage.label(region.inside, _CORNERS)
     focus = Region(grid, region.box, labels == np.bincount(labels[region.inside]).argmax()).trimmed()
     longest = longest_line(focus)
     extent = longest_line(region) if foci > 1 else longest
@@ -79,6 +81,22 @@ def measure_size(region: Region) -> Size:
         slices=int(np.count_nonzero(pixels)),
         beyond_exam_ml=region.beyond_ml,
     )
+
+
+def summed_diameter_mm(region: Region) -> float:
+    """The longest diameter in the plane of acquisition, where those of fragments are added, as RECIST 1.1 asks.
+
+    The sum stops at the longest line across all of them in a slice, or a tumour that broke up would have grown.
+    """
+    if not region.voxel_count:
+        return 0.0
+    span, total = math.dist(*longest_in_plane(region)[1]), 0.0
+    labels, foci = ndimage.label(region.inside, _CORNERS)
+    for number in range(1, foci + 1):
+        total += math.dist(*longest_in_plane(Region(region.grid, region.box, labels == number).trimmed())[1])
+        if total >= span:
+            return span
+    return total
 
 
 def _axes(region: Region) -> Vector:

@@ -23,7 +23,7 @@ from SEACLib import Box, Lesion, Region, Series, follow, prepare, read_series, s
 from SEACLib.evaluation import dice
 from SEACLib.followup import AlignmentError, align
 from SEACLib.io.resampling import resample_region
-from SEACLib.measurement.size import measure_size
+from SEACLib.measurement.size import summed_diameter_mm
 from SEACLib.phantom import LesionSpec, Posture, make_exam, revisit
 
 CLICKS = {"duke_153": (86, 46, 48), "duke_153_whole": (54, 31, 34), "ucsf_br_06": (123.8, -39.9, -19.7)}
@@ -33,7 +33,7 @@ Scores = tuple[float, float, float]
 
 def scores(finding: Lesion, found: Lesion, truth: Region) -> Scores:
     """Dice, and by how many points the changes in volume and in diameter are off."""
-    sizes = [measure_size(each).in_plane_diameter_mm if each.voxel_count else 0 for each in (found, truth, finding)]
+    sizes = list(map(summed_diameter_mm, (found, truth, finding)))
     overlap = dice(found, truth) if truth.voxel_count else float(found.is_gone)
     return (
         overlap,

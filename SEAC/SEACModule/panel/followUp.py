@@ -156,8 +156,9 @@ def _notes(course: Course, paired: Pair) -> dict[str, set[str]]:
             for text in texts:
                 notes.setdefault(text if text in notes else words.format(text), set()).add(field)
     for words, each in zip((_("Earlier: {}"), _("Later: {}")), paired, strict=True):
-        if Doubt.OTHER_PHASES in each.lesion.finding.doubts:
-            notes[words.format(Doubt.OTHER_PHASES.value)] = {figure.path for figure in CHANGE}
+        for doubt in (Doubt.OTHER_PHASES, Doubt.BED_ENHANCES):
+            if doubt in each.lesion.finding.doubts:
+                notes[words.format(doubt.value)] = {figure.path for figure in CHANGE}
     return notes
 
 

@@ -10,6 +10,7 @@ from visits import alignment_to, first, followed, later
 from SEACLib import Box, Lesion, Region, correct, follow
 from SEACLib.evaluation import dice
 from SEACLib.followup import pair
+from SEACLib.lesion import Doubt
 from SEACLib.measurement import measure
 from SEACLib.stored import finding_record, restore_finding
 
@@ -84,3 +85,13 @@ def test_an_alignment_that_leads_elsewhere_counts_as_none():
     grid, corner = later("smaller")[0].series.grid, Box((0, 0, 0), (3, 3, 2))
     paired = pair(FINDING, Region(grid, corner, np.ones(corner.shape)), alignment_to("smaller"))
     assert (paired.lineage.is_aligned, paired.extent.box) == (False, corner)
+
+
+def test_a_bed_that_enhances_like_all_around_it_is_not_cleared_without_a_doubt():
+    series = later("gone")[0].series
+    even = replace(series, phases=(series.phases[0], *(1.3 * series.phases[0] for _ in series.phases[1:])))
+    found = follow(SERIES, FINDING, even, alignment_to("gone"))
+    assert found.is_gone
+    assert Doubt.BED_ENHANCES in found.doubts
+    assert Doubt.BED_ENHANCES not in followed("gone").doubts
+    assert Doubt.BED_ENHANCES not in correct(even, found, [later("gone")[0].click]).doubts

@@ -12,7 +12,7 @@ from skimage.measure import find_contours
 from SEACLib import Grid, Region, SEACError
 from SEACLib.measurement import SHAPE_FEATURES, measure, shape_features
 from SEACLib.measurement.shape import _largest_piece, _trace
-from SEACLib.measurement.size import measure_size
+from SEACLib.measurement.size import measure_size, summed_diameter_mm
 
 SPACINGS = [(0.7, 0.7, 1.1), (0.7, 0.7, 2.0), (1.0, 1.0, 3.0)]
 PLANE = Grid((200, 160, 1), (0.25, 0.3, 3))
@@ -149,3 +149,12 @@ def test_the_lengths_of_any_outline_are_in_order(mask):
     size = measure_size(Region.from_mask(mask, Grid((5, 4, 3), (0.6, 0.9, 2), direction=TURN)))
     lengths = [0, size.perpendicular_mm, size.in_plane_diameter_mm, size.longest_diameter_mm, size.extent_mm]
     assert np.diff(lengths).min() > -1e-9
+
+
+def test_the_diameters_of_fragments_are_added_but_breaking_up_is_no_growth():
+    y, x = np.indices((100, 100)) - 50
+    whole = np.hypot(x, y) <= 20
+    quarters, remnants = whole & (abs(x) > 1) & (abs(y) > 1), np.hypot(abs(x) - 15, y) <= 4
+    grid = Grid((100, 100, 1))
+    diameters = [summed_diameter_mm(Region.from_mask(each[None], grid)) for each in (whole, quarters, remnants)]
+    np.testing.assert_allclose(diameters, (40, 40, 8 + 8), atol=1.1)
