@@ -28,7 +28,7 @@ LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 def as_index(values: Iterable[Any]) -> Index:
     """Three whole numbers as plain ints."""
-    given = tuple(values)
+    given = tuple(values.tolist() if isinstance(values, np.ndarray) else values)
     if len(given) == 3 and type(given[0]) is type(given[1]) is type(given[2]) is int:  # as in all arithmetic of boxes
         return given
     numbers = tuple(map(float, given))

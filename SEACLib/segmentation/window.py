@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,7 +56,7 @@ class Window:
         stride = np.where(shape > 1, (voxels - 1) / np.maximum(shape - 1, 1), 1)
         return cls(exam, bounds, np.array(box.start[::-1], float), stride, as_index(shape))
 
-    @property
+    @cached_property
     def sampling(self) -> Vector:
         """Millimetres between samples along (k, j, i)."""
         return as_vector(self.stride * self.exam.sampling)
@@ -70,7 +71,7 @@ class Window:
         origin = as_vector(self.exam.to_lps(self.first[::-1]))
         return Grid(self.shape[::-1], self.sampling[::-1], origin, self.exam.direction)
 
-    @property
+    @cached_property
     def box(self) -> Box:
         """The exam's voxels from the first sample to the last."""
         last = self.first + self.stride * (np.array(self.shape) - 1)
@@ -110,8 +111,7 @@ class Window:
 
     def region(self, inside: Floats | Mask) -> Region:
         """The voxels at which an image on this window, interpolated, is over a half."""
-        voxels = Window.over(self.exam, self.bounds, self.box)
-        return Region(self.exam, voxels.box, self.onto(voxels, inside.astype(np.float32, copy=False)) > 0.5)
+        return Region(self.exam, self.box, _along(inside.astype(np.float32, copy=False), self._to_voxels) > 0.5)
 
     def radius_of(self, mask: Mask) -> float:
         """Of a ball, or in a single slice a disc, that is as large as a mask on this window; in mm."""
@@ -154,12 +154,19 @@ class Window:
 
     def onto(self, other: Window, image: Floats) -> Floats:
         """An image on this window, interpolated linearly at the samples of another. Beyond it, it fades to zero."""
+        return _along(image, self._interpolation(other))
+
+    @cached_property
+    def _to_voxels(self) -> list[Floats | None]:
+        return self._interpolation(Window.over(self.exam, self.bounds, self.box))
+
+    def _interpolation(self, other: Window) -> list[Floats | None]:
         weights: list[Floats | None] = []
         for line, wanted, stride in zip(self._lines(), other._lines(), self.stride, strict=True):
             apart = np.abs(wanted[:, None] - line) / stride
             same = len(line) == len(wanted) and not apart.diagonal().any()
             weights.append(None if same else np.maximum(1 - apart, 0).astype(np.float32))
-        return _along(image, weights)
+        return weights
 
     def _lines(self) -> list[Floats]:
         return [a + b * np.arange(count) for a, b, count in zip(self.first, self.stride, self.shape, strict=True)]

@@ -52,12 +52,20 @@ def against_grow_from_seeds(mass: Series, tumour: Series) -> None:
         seconds = best_seconds(run, repeats)
         row(work, f"{seconds / unit:.2f} G ({seconds * 1000:.0f} ms)", target)
 
+    def first_time(series: Series, click: Index) -> None:
+        """Later clicks find the aligned voxels of that place at hand."""
+        copies = [replace(series) for _ in range(3)]
+        for each in copies:
+            prepare(each).facts  # noqa: B018
+        timed("… the first time in that place", lambda: segment(copies.pop(), [click]), repeats=len(copies))
+
     row("Grow from seeds, 60 mm cube", f"1 G ({unit * 1000:.0f} ms)")
     cube = peers.cube_around(mass, MASS_CLICK)
     timed("Morphological Chan-Vese, the same cube", lambda: peers.chan_vese(*cube), repeats=1)
     timed("40 % threshold, the same cube", lambda: peers.threshold_near(*cube))
     timed("The first click in an exam, with its preparing", lambda: segment(replace(mass), [MASS_CLICK]), "≤ 8 G", 2)
     timed("A 4 mL mass in 3D, in a prepared exam", lambda: segment(mass, [MASS_CLICK]), "≤ 0.25 G")
+    first_time(mass, MASS_CLICK)
     warm, click = Segmenter(mass), Clicks((MASS_CLICK,))
     warm.segment(click, Settings())
     timed("… a new β", lambda: warm.segment(click, Settings(beta=3.2)), "≤ 0.4 G")
@@ -66,6 +74,7 @@ def against_grow_from_seeds(mass: Series, tumour: Series) -> None:
     margins = iter(Clicks((MASS_CLICK, (i, 62, 48))) for i in range(84, 89))
     timed("… an include click", lambda: warm.segment(next(margins), Settings()), "≤ 0.4 G")
     timed("A 37 mL tumour", lambda: segment(tumour, [tumour.grid.voxel_at(TUMOUR_CLICK_LPS)]), "≤ 0.6 G")
+    first_time(tumour, tumour.grid.voxel_at(TUMOUR_CLICK_LPS))
     timed("One slice", lambda: segment(mass, [MASS_CLICK], settings=Settings(single_slice=True)), "≤ 0.15 G")
 
     one = mass.cropped(mass.grid.box.in_slice(MASS_CLICK[2]))

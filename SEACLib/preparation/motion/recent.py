@@ -9,7 +9,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
-from SEACLib.geometry import Box, as_index
+from SEACLib.geometry import Box
 
 _LEAST_VOXELS = 4096
 """Fewer are worked out again as quickly as they are looked up."""
@@ -43,11 +43,10 @@ class RecentReads:
 
 def _rest(box: Box, inner: Box) -> list[Box]:
     """The boxes that fill ``box`` around one within it."""
-    parts = []
-    for axis in (2, 1, 0):
-        is_cut = np.arange(3) == axis
-        low, high = np.where(is_cut, inner.start, box.start), np.where(is_cut, inner.stop, box.stop)
-        parts.append(Box(box.start, as_index(np.where(is_cut, low, high))))
-        parts.append(Box(as_index(np.where(is_cut, high, low)), box.stop))
-        box = Box(as_index(low), as_index(high))
+    (i0, j0, k0), (i1, j1, k1), (i2, j2, k2), (i3, j3, k3) = box.start, inner.start, inner.stop, box.stop
+    parts = (
+        *(Box((i0, j0, low), (i3, j3, high)) for low, high in ((k0, k1), (k2, k3))),
+        *(Box((i0, low, k1), (i3, high, k2)) for low, high in ((j0, j1), (j2, j3))),
+        *(Box((low, j1, k1), (high, j2, k2)) for low, high in ((i0, i1), (i2, i3))),
+    )
     return [part for part in parts if not part.is_empty]

@@ -48,6 +48,8 @@ class Track:
 
     def beyond_mm(self, place: Floats, view: Floats) -> float:
         """How far the tissue of one place has left another."""
+        if np.abs(self.shifts).max() <= np.min([place[0] - view[0], view[1] - place[1]]):
+            return 0.0
         moved = (corners := self._corners(place)) + self.at(corners)
         return float(np.abs(moved - moved.clip(*view)).max())
 
@@ -60,8 +62,11 @@ class Track:
     def is_lost(self, place: Floats) -> bool:
         """Whether the phase has a pattern around a place that the reference does not have there."""
         weights = self._nearness(place, _LOST_AROUND_MM) * self.is_marked
-        least = np.interp(self.moved_mm(place), (0, _FAR_MM), _LEAST_FOUND)
-        return bool(weights.sum() >= _LEAST_MARKED and weights[self.is_found].sum() < least * weights.sum())
+        if (total := weights.sum()) < _LEAST_MARKED or (found := weights[self.is_found].sum() / total) >= _LEAST_FOUND[
+            1
+        ]:
+            return False
+        return bool(found < np.interp(self.moved_mm(place), (0, _FAR_MM), _LEAST_FOUND))
 
     def _corners(self, place: Floats) -> Floats:
         """Of the cells between the nodes, as far as they lie in a place. The field has its extremes there."""
