@@ -39,6 +39,8 @@ MOST_LEVELS, BRIGHTEST = 4, 0.8
 """So many levels are tried. A piece that stays under this part of one is outlined again at the next."""
 STILL_ENHANCING, SOLID = 0.2, 0.75
 """A bed without a remnant is in doubt if some place is this solid with tissue that gains this part of its signal."""
+UNCHANGED = 0.7
+"""A piece has not changed if this part of it passes the earlier threshold. An alignment's error costs the rest."""
 SPECK_ML = 0.015
 _CORNERS = np.ones((3, 3, 3))
 
@@ -106,7 +108,18 @@ class _LaterVisit:
             core, clarity = core | pieces & ~piece_at(pieces, core & spent), max(clarity, score)
             bright = self._excess >= self._earlier.share * level
             spent |= self._window.grown(piece_at(bright, self._excess >= BRIGHTEST * level), SLACK_MM)
-        return self._as_drawn(filled(core)) if core.any() else core, clarity
+        return self._as_drawn(filled(core | self._unchanged())) if core.any() else core, clarity
+
+    def _unchanged(self) -> Mask:
+        """What still passes the earlier threshold, in each piece of the finding of which most does.
+
+        The clumps of a non-mass area are too thin and faint to count as remnants, yet they have not responded.
+        """
+        earlier, (labels, count) = self._earlier, ndimage.label(self._was_lesion, _CORNERS)
+        was_core = (self._carried(earlier.core) > 0.5) & self._was_lesion
+        passes = was_core & (self._excess >= self._gain * earlier.share * earlier.level) & self._allowed
+        now, before = (np.bincount(labels[each], minlength=count + 1) for each in (passes, was_core))
+        return passes & (now >= UNCHANGED * before)[labels]
 
     def _remnants(self, level: float, spent: Mask, least_score: float) -> tuple[Mask, float]:
         """The pieces that a level gives, and by what factor the clearest place in them passes for a remnant."""

@@ -7,7 +7,7 @@ import pytest
 from scipy import ndimage
 from visits import alignment_to, first, followed, later
 
-from SEACLib import Box, Lesion, Region, correct, follow
+from SEACLib import Box, Lesion, Region, correct, follow, read_series, segment
 from SEACLib.evaluation import dice
 from SEACLib.followup import pair
 from SEACLib.lesion import Doubt
@@ -95,3 +95,9 @@ def test_a_bed_that_enhances_like_all_around_it_is_not_cleared_without_a_doubt()
     assert Doubt.BED_ENHANCES in found.doubts
     assert Doubt.BED_ENHANCES not in followed("gone").doubts
     assert Doubt.BED_ENHANCES not in correct(even, found, [later("gone")[0].click]).doubts
+
+
+def test_a_non_mass_area_that_has_not_changed_is_followed_whole(real_data):
+    series = read_series(real_data / "exams/duke_153")
+    area = segment(series, [(62, 115, 55)])
+    assert dice(follow(series, area, series), area) > 0.99
