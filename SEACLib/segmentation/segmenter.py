@@ -89,7 +89,7 @@ class Segmenter:
         drawing = lesion.drawing or Drawing(lesion.trimmed(), lesion.clicks)
         if not (new := clicks - drawing.clicks):
             lesion = lesion.redrawn(drawing.region) if lesion.drawing else lesion
-            return judged(self.series, replace(lesion, clicks=clicks))
+            return judged(self.series, replace(lesion, clicks=clicks, settings=lesion.settings and settings))
         if drawing.region.box.is_empty and not lesion.lineage:
             raise SEACError("The outline is empty, so there is nothing to correct. Outline the lesion from a click.")
         spared = drawing.region

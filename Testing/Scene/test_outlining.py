@@ -237,6 +237,17 @@ def test_what_was_erased_by_hand_comes_back_only_for_a_click_in_it(workspace, ex
     assert (shown(workspace.lesion) & half)[K + 1].sum() > 0.3 * half[K + 1].sum()
 
 
+def test_new_weights_come_to_rest_on_a_drawn_outline_that_was_corrected_and_then_edited(workspace, exam):
+    lesion = exam.addFinding(Lesion.of(EXAM.truths[0]))
+    click(workspace, EXAM.clicks[1])
+    eraseSlice(lesion, K + 1)
+    workspace.settle()
+    edited, lesion.settings = shown(lesion), Settings(beta=3.2)
+    assert not all(workspace.tick() for _ in range(500))
+    assert lesion.request == lesion.asked
+    assert np.array_equal(shown(lesion), edited)
+
+
 def test_a_segment_painted_among_the_lesions_is_a_finding(workspace, exam, lesion, tmp_path):
     Segment.ensure(lesion.segment.node, "Painted", (1, 0, 0)).write(EXAM.truths[1], exam.space)
     workspace.settle()
