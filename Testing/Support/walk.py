@@ -460,7 +460,8 @@ class _Walker:
     def state(self):
         """All that a saved scene must bring back."""
         state = {"exam": self.exam.name, "lesion": self.lesion and self.lesion.name}
-        state |= {"layout": layouts.layoutOf(self.scene), "question": bool(self.workspace.question)}
+        offer = self.workspace.status.question  # Such as to follow again: nothing waits for it, so no scene holds it.
+        state |= {"layout": layouts.layoutOf(self.scene), "question": self.workspace.question not in (None, offer)}
         for exam in self.workspace.exams:
             corner = np.round(exam.space.toWorld(exam.series.grid.size), 1).tolist()
             state[exam.name] = exam.images.corrections, exam.display, exam.source.phase, corner, len(exam.lesions)
