@@ -48,7 +48,7 @@ def run(args: Namespace) -> None:
     check_target(args)
     series = exam_for_result(args)
     lesion = read_outline(args.mask, series.grid, segment=args.segment)
-    if lesion.box.is_empty and not lesion.is_gone:
+    if lesion.site.box.is_empty:
         raise SEACError("The mask is empty. Check that it is the right file and segment.")
     if args.single_slice and lesion.box.size[2] == 1:
         lesion = replace(lesion, single_slice=True)

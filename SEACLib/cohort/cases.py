@@ -175,7 +175,7 @@ class Case:
         """The outline to measure, in place of one from a click."""
         if not (mask := self.read_finding("mask", grid)):
             return None
-        if mask.box.is_empty and not mask.is_gone:
+        if mask.site.box.is_empty:
             raise SEACError(f"{self.row.place}: the mask is empty. Check that it is the right file and segment.")
         return mask
 

@@ -13,6 +13,7 @@ from SEACLib.cohort.decisions import Verdict
 from SEACLib.cohort.folder import BatchFolder, Standing
 from SEACLib.followup import Course, Visit
 from SEACLib.io.tables import encode_line, encode_table
+from SEACLib.lesion import Origin
 from SEACLib.results.change import restore_visit
 from SEACLib.stored import Json
 
@@ -90,7 +91,7 @@ class ChangeTable:
             return _Seen(None, own.get("unfollowed") or standing.error or "Run the batch again.", review)
         day = plan.day if plan.day is not None else own.get("day") if plan.earlier else 0
         visit = replace(restore_visit(cells[COMPARED]), label=plan.label, day=day)
-        follows = own.get("follows") if finding["origin"] == "followed" else None
+        follows = own.get("follows") if finding["origin"] == Origin.FOLLOWED else None
         return _Seen(visit, None, review, finding["outline_sha256"], follows)
 
     def _row(self, key: str) -> Json:

@@ -11,10 +11,11 @@ from SEACLib.followup.rise import EarlyRise
 from SEACLib.geometry import Floats, Mask
 from SEACLib.lesion import Lesion
 from SEACLib.segmentation.morphology import filled
+from SEACLib.segmentation.tuned import LEVEL_PERCENTILE
 
 SLACK_MM = 2.0
 """The alignment may be off by this much, and a tissue's blur reaches this far."""
-LEVEL_PERCENTILE, USUAL_SHARE = 75.0, 0.45
+USUAL_SHARE = 0.45
 SHARES = np.linspace(0.35, 0.7, 36)
 """The parts of a lesion's level at which an outline may run."""
 _LEVEL_ROUNDS = 20

@@ -8,9 +8,9 @@ import numpy as np
 
 from SEACLib.geometry import Box, Floats, Mask
 from SEACLib.preparation import PreparedExam
+from SEACLib.segmentation.tuned import NOISE_BLUR_MM
 from SEACLib.segmentation.window import Window
 
-NOISE_BLUR_MM = 0.7
 KINDS = 8
 """Normal tissue is sorted into so many kinds by its signal before contrast, from air or fat to gland."""
 MOST_SAMPLES = 1_500_000

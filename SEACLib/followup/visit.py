@@ -59,7 +59,7 @@ class Visit:
             day=day_of(series),
             finding=lesion.id,
             track=lesion.track,
-            diameter_mm=summed_diameter_mm(lesion),
+            diameter_mm=summed_diameter_mm(lesion) if found.size.foci > 1 else found.size.in_plane_diameter_mm,
             volume_ml=found.size.volume_ml,
             ftv_ml=found.kinetics.ftv_ml if found.kinetics else math.nan,
             enhancement_percent=found.kinetics.mean.initial_percent if found.kinetics else math.nan,

@@ -24,14 +24,15 @@ from SEACLib.view import OUTLINE, View
 def course_page(course: Course, pixels: int) -> dict[str, Any]:
     """What ``course.html`` shows."""
     labels, last = course.labels, len(course.visits) - 1
-    changes = [course.between(first, last) for first in dict.fromkeys((last - 1, 0))]
+    firsts = dict.fromkeys((last - 1, 0))
+    changes = [course.between(first, last) for first in firsts]
     shown = [(label, visit.shown) for label, visit in zip(labels, course.visits, strict=True) if visit.shown]
     return {
         "pictures": list(
             zip((label for label, _ in shown), matched_images([each for _, each in shown], pixels), strict=True)
         ),
         "key": {"outline": OUTLINE, "where it was before": BED},
-        "since": [labels[first] for first in dict.fromkeys((last - 1, 0))],
+        "since": [labels[first] for first in firsts],
         "changes": [
             (
                 list(map(figure.of, changes)),

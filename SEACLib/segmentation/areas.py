@@ -44,8 +44,8 @@ class Area:
         return Start(place, window, piece_at(dense | first, first) & clumps, (), self.clumps.inner_mm)
 
 
-def area_around(tissues: Tissues, start: Start, noise: float) -> Area | None:
-    """The area of which a lesion is one clump among many, if it is.
+def area_around(tissues: Tissues, start: Start, noise: float) -> tuple[Area, Start] | None:
+    """The area of which a lesion is one clump among many, if it is, and what that finds here.
 
     Clumps that ``noise`` explains are none. Nor are those of normal gland, which enhances between them too, or is not
     confined to a part of the window.
@@ -68,10 +68,9 @@ def area_around(tissues: Tissues, start: Start, noise: float) -> Area | None:
         return None
     clumps = replace(start, lesion=lesion | others, inner_mm=width(lesion, window.sampling))
     area = Area(clumps, level, least, models.level(_density(tissues.uptake > least, window)[clumps.lesion]))
-    is_confined = (
-        tuned.WIDER * _spreads(area.start_in(tissues).lesion, window)[0] < _spreads(np.ones_like(lesion), window)[-1]
-    )
-    return area if is_confined else None
+    found = area.start_in(tissues)
+    is_confined = tuned.WIDER * _spreads(found.lesion, window)[0] < _spreads(np.ones_like(lesion), window)[-1]
+    return (area, found) if is_confined else None
 
 
 def _spreads(mask: Mask, window: Window) -> Floats:

@@ -31,8 +31,9 @@ def start_from_click(curves: Curves, place: Place) -> Start:
         reach *= GROWTH
         seed, start = seed_for(tissues := _read(curves, place, reach, samples, tuned.NOISE_BLUR_MM))
     find = seed.start_in
-    if start and (area := area_around(tissues, start, seed.noise)):
-        find, start, samples = area.start_in, area.start_in(tissues), AREA_SAMPLES
+    if start and (found := area_around(tissues, start, seed.noise)):
+        area, start = found
+        find, samples = area.start_in, AREA_SAMPLES
     while start and (cut := start.window.faces_cutting(start.lesion)).any():
         reach[cut] *= GROWTH
         start = find(_read(curves, place, reach, samples, tissues.window.sampling[0]))

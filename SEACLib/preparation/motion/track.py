@@ -62,11 +62,10 @@ class Track:
     def is_lost(self, place: Floats) -> bool:
         """Whether the phase has a pattern around a place that the reference does not have there."""
         weights = self._nearness(place, _LOST_AROUND_MM) * self.is_marked
-        if (total := weights.sum()) < _LEAST_MARKED or (found := weights[self.is_found].sum() / total) >= _LEAST_FOUND[
-            1
-        ]:
+        if weights.sum() < _LEAST_MARKED:
             return False
-        return bool(found < np.interp(self.moved_mm(place), (0, _FAR_MM), _LEAST_FOUND))
+        found = weights[self.is_found].sum() / weights.sum()
+        return bool(found < max(_LEAST_FOUND) and found < np.interp(self.moved_mm(place), (0, _FAR_MM), _LEAST_FOUND))
 
     def _corners(self, place: Floats) -> Floats:
         """Of the cells between the nodes, as far as they lie in a place. The field has its extremes there."""
