@@ -33,6 +33,7 @@ class Doubt(Enum):
     """Only findings of method version 1 have it."""
     SPRAWLING = "The outline is long or patchy, so it may have run into a vessel or gland."
     SMALLER_WITHIN = "A much smaller part around the click may be the whole lesion."
+    LARGER_AROUND = "The outline may be only a part of a much larger mass, whose curve is another."
     MOTION = "The patient moved between phases."
     CUT_BY_IMAGE = "The edge of the image cuts the outline, so the lesion may be larger."
     NOT_BREAST_TISSUE = "Much of the outline lies behind the chest wall, outside the breast."

@@ -89,6 +89,10 @@ class Likeness:
 
         return window.read(images, tuned.NOISE_BLUR_MM)
 
+    def uptake(self, curves: Floats) -> Floats:
+        """The likeness stands in for it."""
+        return curves[0]
+
 
 Curves = Enhancement | Likeness
 

@@ -6,7 +6,7 @@ from SEACLib.region import Region
 from SEACLib.representations import ParametricImage
 from SEACLib.segmentation import models, tuned
 from SEACLib.segmentation.morphology import piece_at, width
-from SEACLib.segmentation.start import Start
+from SEACLib.segmentation.start import Start, sprawls
 
 
 def doubts_about(outline: Region, image: ParametricImage, start: Start) -> tuple[Doubt, ...]:
@@ -26,6 +26,7 @@ def _of_the_lesion(inside: Mask, image: ParametricImage, start: Start) -> dict[D
     unlike = models.share(channels, inside, start.kinds)[inside] < tuned.EVEN_SHARE
     return {
         Doubt.WEAK_BOUNDARY: bool(is_blurred) or models.separation(channels, inside, around) < tuned.WEAK,
-        Doubt.SPRAWLING: wide > tuned.SPRAWLING * 2 * window.radius_of(inside) or unlike.mean() > tuned.PATCHY,
+        Doubt.SPRAWLING: sprawls(inside, window) or unlike.mean() > tuned.PATCHY,
         Doubt.SMALLER_WITHIN: wide > tuned.WIDER * start.inner_mm,
+        Doubt.LARGER_AROUND: start.outer_mm > tuned.WIDER * wide,
     }

@@ -12,6 +12,7 @@ import numpy as np
 from SEACLib.geometry import Box, Grid, Index, Mask
 from SEACLib.region import Region
 from SEACLib.segmentation import tuned
+from SEACLib.segmentation.morphology import width
 from SEACLib.segmentation.window import Window
 
 MOST_SAMPLES = 110_000
@@ -68,6 +69,7 @@ class Start:
         lesion: The voxels from which the lesion's model is first estimated.
         neighbours: The voxels of each enhancing tissue, such as gland or a vessel, that touches it and is not it.
         inner_mm: The width of a part around the click that was not distinct enough to be taken for the whole lesion.
+        outer_mm: The width of a mass around the click, of which all but ``lesion`` was taken for a neighbour.
     """
 
     place: Place
@@ -75,6 +77,7 @@ class Start:
     lesion: Mask
     neighbours: tuple[Mask, ...] = ()
     inner_mm: float = math.inf
+    outer_mm: float = 0.0
 
     def on_voxels(self) -> Start:
         """On a window of the exam's own voxels, which reaches as far beyond the lesion as the odds can be good."""
@@ -105,3 +108,8 @@ class Start:
     def kinds(self) -> tuple[Mask, ...]:
         """The kinds of tissue around the lesion: the neighbours, and the rest of the surroundings."""
         return self.surroundings & ~np.logical_or.reduce([self.lesion, *self.neighbours]), *self.neighbours
+
+
+def sprawls(mask: Mask, window: Window) -> bool:
+    """Whether it is far wider than a ball of its volume."""
+    return width(mask, window.sampling) > tuned.SPRAWLING * 2 * window.radius_of(mask)

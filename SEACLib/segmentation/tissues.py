@@ -10,10 +10,10 @@ import numpy as np
 
 from SEACLib.geometry import Floats, Index, Mask
 from SEACLib.segmentation import models, tuned
-from SEACLib.segmentation.curves import Curves, Enhancement
-from SEACLib.segmentation.morphology import width
+from SEACLib.segmentation.curves import Curves
+from SEACLib.segmentation.morphology import enclosed, long_axes, width
 from SEACLib.segmentation.settling import is_settled, settle
-from SEACLib.segmentation.start import Place, Start
+from SEACLib.segmentation.start import Place, Start, sprawls
 from SEACLib.segmentation.window import ROUNDING_MM, Window
 
 MOST_NEIGHBOURS = 3
@@ -33,8 +33,6 @@ class Tissues:
 
     @cached_property
     def uptake(self) -> Floats:
-        """Only a dynamic exam has one."""
-        assert isinstance(self.curves, Enhancement)
         return self.curves.uptake(self.values)
 
     @cached_property
@@ -48,7 +46,7 @@ class Tissues:
     def lesion_at(self, voxel: Index, within: Mask, normal: float = 0) -> Start:
         """The enhancing piece at a voxel, less each tissue in it that is far wider than the voxel's and unlike it.
 
-        Tissue whose uptake is ``normal`` at most need not be wider.
+        Tissue whose uptake is ``normal`` at most need not be wider. Brighter tissue all around the voxel's stays.
         """
         reach = max(tuned.CLICK_MM, min(self.window.sampling)) + ROUNDING_MM
         spot = (self.window.distance_to(voxel) <= reach) & self.allowed
@@ -60,12 +58,14 @@ class Tissues:
             inner = self._piece(spot, self._grown(outer.lesion), outer)
             if np.count_nonzero(inner.lesion) <= 2**inner.lesion.ndim:  # One cell of samples fits any model.
                 inner = replace(inner, lesion=spot)
+            if self._is_dim_centre(inner):
+                break
             wider = self._width(outer.lesion) / self._width(inner.lesion)
             pure = inner.neighbours[-1] & ~self._grown(~outer.lesion)
             apart = models.separation(self.values, inner.lesion, pure)
             is_normal = normal > 0 and self.level(outer.lesion) <= normal < self.level(inner.lesion)
             if is_normal or (wider > tuned.WIDER and apart > max(tuned.WEAK, APART / math.log2(wider))):
-                found = inner
+                found = replace(inner, outer_mm=self._width(outer.lesion) if self._is_mass(outer.lesion) else 0)
             elif apart < APART or is_settled(inner.lesion, outer.lesion):
                 return replace(found, inner_mm=self._width(inner.lesion))
             outer = inner  # A vessel may go first, and leave the lesion in gland that is as wide as before.
@@ -74,6 +74,19 @@ class Tissues:
     def stands_out(self, lesion: Mask) -> bool:
         """Whether it lies far apart from what is around it."""
         return models.separation(self.values, lesion, self.window.ring(self._grown(lesion), tuned.GAP_MM)) > APART
+
+    def _is_mass(self, piece: Mask) -> bool:
+        """Whether it ends within the window and is compact, as neither gland nor a vessel is."""
+        return not (any(piece.take((0, -1), axis).any() for axis in long_axes(piece)) or sprawls(piece, self.window))
+
+    def _is_dim_centre(self, inner: Start) -> bool:
+        """Whether it enhances less than the tissue that encloses it, as the middle of a tumour does that fills late."""
+        around = inner.neighbours[-1]
+        return bool(
+            around.any()
+            and np.median(self.uptake[inner.lesion]) < tuned.KEPT * np.median(self.uptake[around])
+            and enclosed(around)[inner.lesion].mean() > 1 / 2
+        )
 
     def _piece(self, first: Mask, tissue: Mask, outer: Start | None = None) -> Start:
         """What is told from tissue that does not enhance and, within an ``outer`` piece, from the rest of that."""

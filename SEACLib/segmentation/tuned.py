@@ -32,7 +32,8 @@ JOIN_MM = 1.6
 DIMMED = 0.6
 """That blur leaves about this much of a focus's level. Less is never assumed, or a speck would join all gland."""
 KEPT = 0.8
-"""A growing outline's level keeps this part of the one at the click, so that it does not sink into faint gland."""
+"""Tissue with less than this part of another's level is clearly dimmer. A growing outline's level keeps it of the one
+at the click, so that it does not sink into faint gland."""
 WIDER = 2.1
 """Enhancing tissue can be the lesion's surroundings if it is this many times as wide. Less, and it is a part of it."""
 WEAK = 3.0

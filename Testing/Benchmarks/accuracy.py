@@ -4,16 +4,19 @@ Prints the tables of docs/accuracy.md. DATA holds breast2d/ and breast3d/.
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import peers
 import scored_cases as scored
 from ablations import ABLATIONS
+from scipy.ndimage import distance_transform_edt
 from scipy.stats import bootstrap
 
 from SEACLib import Lesion, Region, Settings
-from SEACLib.evaluation import score_box
+from SEACLib.evaluation import dice, score_box
+from SEACLib.geometry import as_index
 from SEACLib.lesion import Doubt
 
 PEERS = {
@@ -65,17 +68,32 @@ def doubts(cases: list[scored.Scored], outlines: list[Region]) -> None:
     for each, outline in zip(cases, outlines, strict=True):
         if each.reference is None:
             groups[score_box(outline, each.case.reference_box).leak].append(set(Lesion.of(outline).doubts))
-    own = (Doubt.WEAK_BOUNDARY, Doubt.SPRAWLING, Doubt.SMALLER_WITHIN, Doubt.LARGEST_WINDOW)
+    own = (Doubt.WEAK_BOUNDARY, Doubt.SPRAWLING, Doubt.SMALLER_WITHIN, Doubt.LARGER_AROUND, Doubt.LARGEST_WINDOW)
     rows = {f"`{doubt.name.lower()}`": {doubt} for doubt in own} | {"Any of these": set(own), "Any doubt": set(Doubt)}
     print_header("Doubt", f"Of {len(groups[True])} leaks", f"Of the other {len(groups[False])}")
     for name, kinds in rows.items():
         print_row(name, *(f"{np.mean([bool(kinds & each) for each in group]):.0%}" for group in groups.values()))
 
 
+def other_clicks(name: str, cases: list[scored.Scored], outlines: list[Region]) -> None:
+    """Each lesion has two cases in a row, and the first one's outline is clicked at random."""
+    random, scores = np.random.default_rng(1), []
+    for each, outline in zip(cases[::2], outlines[::2], strict=True):
+        depths = distance_transform_edt(outline.mask, outline.grid.sampling)
+        for voxel in random.choice(np.argwhere(depths >= min(1.5, depths.max())), 10):
+            scores.append(dice(scored.outline(replace(each, click=as_index(voxel[::-1]))), outline))
+    shares = np.mean(np.less(scores, 0.7)), np.mean(np.equal(scores, 0))
+    print_row(name, len(scores), f"{np.mean(scores):.3f}", *(f"{share:.1%}" for share in shares))
+
+
 def main(data: Path) -> None:
-    slices = scored.read(data / "breast2d")
-    doubts(slices, one_click(slices, scored.FIGURES["breast2d"]))
-    one_click(scored.read(data / "breast3d"), scored.FIGURES["breast3d"])
+    slices, tumours = scored.read(data / "breast2d"), scored.read(data / "breast3d")
+    areas = one_click(slices, scored.FIGURES["breast2d"])
+    doubts(slices, areas)
+    volumes = one_click(tumours, scored.FIGURES["breast3d"])
+    print_header("Lesions", "Clicks", "Mean Dice", "Under 0.7", "… and refused")
+    other_clicks("In 3D", tumours, volumes)
+    other_clicks("On slices", slices, areas)
     print_header("Further clicks", *map(str, range(4)))
     for name, tool in (("SEAC", scored.correcting_click), ("2.5 mm brush", scored.brush)):
         print_row(name, *(f"{value:.3f}" for value in scored.dice_by_clicks(slices, tool, 3)))

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from hard_exams import KINDS, hard_exam
+from hard_exams import BY_CURVE, KINDS, hard_exam
 from scipy import ndimage
 
-from SEACLib import Grid, Series, Settings, segment
+from SEACLib import Grid, Region, Series, Settings, segment
 from SEACLib.evaluation import dice
 from SEACLib.lesion import Doubt
 from SEACLib.phantom import LesionSpec, make_exam
@@ -98,6 +98,40 @@ def balls(size, spacing, centre, *tissues):
 def test_a_plain_ball_is_outlined(size, spacing, centre, tissues):
     series, ball = balls(size, spacing, centre, *tissues)
     assert (segment(series, [centre]).mask != ball).sum() < 0.15 * ball.sum()
+
+
+def mass_with_centre(radius_mm, curve, slices):
+    """The series, the mass and its middle voxel."""
+    size, spacing, centre = (56, 56, slices), (0.8, 0.8, 1.3), (28, 28, slices // 2)
+    tissues = (99, (100, 105, 110)), (13, (100, 250, 230))
+    series, _ = balls(size, spacing, centre, *tissues, (radius_mm, curve))
+    noisy = series.phases + np.random.default_rng(0).normal(0, 4, (3, *series.grid.shape))
+    return Series(noisy, series.grid), Region.from_mask(balls(size, spacing, centre, *tissues)[1], series.grid), centre
+
+
+@pytest.mark.parametrize("slices", [1, 36])
+@pytest.mark.parametrize("radius_mm", [3, 5])
+@pytest.mark.parametrize("curve", [(100, 130, 126), (100, 160, 152), (100, 150, 230), (100, 190, 260)])
+def test_a_click_in_a_centre_that_is_dim_or_fills_late_gives_the_whole_mass(curve, radius_mm, slices):
+    series, mass, centre = mass_with_centre(radius_mm, curve, slices)
+    lesion = segment(series, [centre])
+    assert dice(lesion, mass) > 0.95
+    assert lesion.doubts == ()
+
+
+@pytest.mark.parametrize("slices", [1, 36])
+def test_a_part_of_a_mass_with_a_curve_of_its_own_is_doubted_and_the_whole_mass_is_not(slices):
+    series, mass, centre = mass_with_centre(4, (100, 250, 320), slices)
+    assert Doubt.LARGER_AROUND in segment(series, [centre]).doubts
+    whole = segment(series, [(centre[0] + 11, *centre[1:])])
+    assert dice(whole, mass) > 0.95
+    assert whole.doubts == ()
+
+
+@pytest.mark.parametrize("kind", BY_CURVE)
+def test_neither_gland_nor_a_vessel_is_taken_for_a_larger_mass(kind):
+    exam = hard_exam(kind, 10, seed=10)
+    assert Doubt.LARGER_AROUND not in segment(exam.series, [exam.click]).doubts
 
 
 def test_a_clear_mass_raises_no_doubt():
