@@ -15,9 +15,9 @@ from SEACLib.segmentation.tuned import LEVEL_PERCENTILE
 
 SLACK_MM = 2.0
 """The alignment may be off by this much, and a tissue's blur reaches this far."""
-USUAL_SHARE = 0.45
-SHARES = np.linspace(0.35, 0.7, 36)
-"""The parts of a lesion's level at which an outline may run."""
+USUAL_SHARE, LOW_SHARE = 0.45, 0.35
+SHARES = np.arange(10, 71) / 100
+"""The parts of a lesion's level at which an outline may run. One under `LOW_SHARE` counts only if nothing else fits."""
 _LEVEL_ROUNDS = 20
 
 
@@ -49,12 +49,22 @@ class Criterion:
             return cls(rise, excess, outline, 0.0, USUAL_SHARE, np.zeros_like(outline), 1.0)
         bright = excess >= USUAL_SHARE * level
         edge = window.grown(outline, SLACK_MM) & (bright | ~filled(bright & outline))
-        passes = excess[edge] >= SHARES[:, None] * level
-        share = float(SHARES[np.abs(passes.sum(axis=1) - outline[edge].sum()).argmin()])
-        core = filled((excess >= share * level) & outline)
         rim = outline & ~ndimage.binary_erosion(outline, border_value=1)
-        is_generous = 2 * np.count_nonzero(rim & core) < np.count_nonzero(rim)
-        return cls(rise, excess, outline, level, share, core, outline.sum() / core.sum() if is_generous else 1.0)
+        misfits = np.abs((excess[edge] >= SHARES[:, None] * level).sum(axis=1) - outline[edge].sum())
+
+        def from_share(least: float) -> Criterion:
+            share = float(SHARES[np.where(least <= SHARES, misfits, np.inf).argmin()])
+            core = filled((excess >= share * level) & outline)
+            is_generous = 2 * np.count_nonzero(rim & core) < np.count_nonzero(rim)
+            return cls(rise, excess, outline, level, share, core, outline.sum() / core.sum() if is_generous else 1.0)
+
+        # Under a bright nodule the rest of a tumour has a low share. The fat in a generous outline has none at all.
+        usual, low = from_share(LOW_SHARE), from_share(0)
+        return low if low.generosity == 1 < usual.generosity else usual
+
+    def threshold(self, level: float, gain: float) -> float:
+        """For a later lesion of that level, at that gain. A low share must not outlast the nodule that caused it."""
+        return max(self.share * level, min(LOW_SHARE * level, gain * self.share * self.level))
 
 
 def level_of(values: Floats) -> float:

@@ -18,7 +18,8 @@ from SEACLib.geometry import Box, Floats, Mask
 from SEACLib.lesion import Doubt, Lesion
 from SEACLib.preparation import PreparedExam
 from SEACLib.region import Region
-from SEACLib.segmentation.morphology import distance_from, filled, piece_at
+from SEACLib.segmentation.morphology import distance_from, enclosed, filled, piece_at
+from SEACLib.segmentation.tuned import DIMMED
 from SEACLib.segmentation.window import Window
 
 REACHES_MM = (18.0, 45.0)
@@ -56,11 +57,11 @@ def residual(
         window, carried = rise.window, Sampler(before.window.grid, alignment.origins(rise.window))
         allowed = ~window.sampled(Region(later.grid, window.box, later.off_limits(window.box)) - bed)
         remains = _LaterVisit(rise, window.sampled(bed), allowed, Criterion.fitted(before, finding), carried)
-        outline, clarity = remains.outline()
+        outline = remains.outline()
         if not (is_cut := window.faces_cutting(outline).any()):
             break
     doubts = {
-        Doubt.WEAK_BOUNDARY: outline.any() and clarity < CLEAR,
+        Doubt.WEAK_BOUNDARY: outline.any() and not remains.is_clear(outline),
         Doubt.LARGEST_WINDOW: is_cut,
         Doubt.BED_ENHANCES: not outline.any() and _enhances(window.sampled(bed), rise),
     }
@@ -95,20 +96,29 @@ class _LaterVisit:
         self._normal = self._beyond_bed & allowed & (rise.gained <= self._gain * usual)
         self._excess = rise.excess(self._normal)
 
-    def outline(self) -> tuple[Mask, float]:
-        """The brightest remnants and any fainter ones apart from them, and by what factor the clearest counts."""
-        core, spent, clarity = np.zeros_like(self._bed), np.zeros_like(self._bed), 0.0
+    def outline(self) -> Mask:
+        """The brightest remnants, and any fainter ones apart from them."""
+        core, spent = np.zeros_like(self._bed), np.zeros_like(self._bed)
         for _ in range(MOST_LEVELS):
             if not (free := self._bed & ~spent).any() or (level := level_of(self._excess[free])) <= 0:
                 break
-            pieces, score = self._remnants(level, spent, CLEAR if core.any() else 1)
+            pieces = self._remnants(level, spent, CLEAR if core.any() else 1)
             if (pieces & ~self._near_bed).any():  # The bed holds only the bright middle of what has grown.
                 level = level_of(self._excess[free | pieces])
-                pieces, score = self._remnants(level, spent, CLEAR if core.any() else 1)
-            core, clarity = core | pieces & ~piece_at(pieces, core & spent), max(clarity, score)
-            bright = self._excess >= self._earlier.share * level
+                pieces = self._remnants(level, spent, CLEAR if core.any() else 1)
+            core |= pieces & ~piece_at(pieces, core & spent)
+            bright = self._excess >= self._earlier.threshold(level, self._gain)
             spent |= self._window.grown(piece_at(bright, self._excess >= BRIGHTEST * level), SLACK_MM)
-        return self._as_drawn(filled(core | self._unchanged())) if core.any() else core, clarity
+        return self._as_drawn(filled(core | self._unchanged())) if core.any() else core
+
+    def is_clear(self, outline: Mask) -> bool:
+        """Whether it stands out from normal tissue by far more than a remnant must."""
+        return bool((self._scores(outline)[outline] >= CLEAR).any())
+
+    def _scores(self, mask: Mask, enough: float = np.inf) -> Floats:
+        """By what factor each place in a mask passes the limits of a remnant, or an excess that is ``enough``."""
+        excess, limits = self._excess * mask, self._limits.items()
+        return np.maximum.reduce([self._window.smooth(excess, mm) / np.minimum(least, enough) for mm, least in limits])
 
     def _unchanged(self) -> Mask:
         """What still passes the earlier threshold, in each piece of the finding of which most does.
@@ -121,9 +131,9 @@ class _LaterVisit:
         now, before = (np.bincount(labels[each], minlength=count + 1) for each in (passes, was_core))
         return passes & (now >= UNCHANGED * before)[labels]
 
-    def _remnants(self, level: float, spent: Mask, least_score: float) -> tuple[Mask, float]:
-        """The pieces that a level gives, and by what factor the clearest place in them passes for a remnant."""
-        window, excess, threshold = self._window, self._excess, self._earlier.share * level
+    def _remnants(self, level: float, spent: Mask, least_score: float) -> Mask:
+        """The pieces that a level gives, of those that reach a score."""
+        window, excess, threshold = self._window, self._excess, self._earlier.threshold(level, self._gain)
         bright = (excess >= threshold) & self._allowed
         halo, neighbours = self._beside
         others = bright & ~self._was_lesion & (excess < RISEN * np.maximum(halo * (halo >= threshold), neighbours))
@@ -133,13 +143,14 @@ class _LaterVisit:
         vessels = window.grown(thin & np.isin(labels, labels[thin & self._beyond_bed]), SLACK_MM) & ~body
         candidates = bright & ~others & (self._near_bed | body) & (~vessels | self._was_thin)
         own = candidates & ~vessels & ~spent
-        scores = np.maximum.reduce([window.smooth(excess * own, mm) / least for mm, least in self._limits.items()])
+        # However mottled the gland is, a focus that would have been lesion at the earlier visit counts.
+        scores = self._scores(own, DIMMED * self._gain * self._earlier.share * self._earlier.level or np.inf)
         scores *= own & self._bed & ~window.grown(others, SLACK_MM)
         pieces = _without_specks(piece_at(candidates, scores >= least_score), window)
         if level < self._gain * self._earlier.level / RISEN**2:  # So faint a threshold lets tendrils of noise pass.
             solid = window.grown(window.smooth(pieces.astype(np.float32), SLACK_MM) > 0.5, 0.75 * SLACK_MM)
             pieces = _without_specks(pieces & (solid | ~piece_at(pieces, solid)), window)
-        return pieces, float(scores.max())
+        return pieces
 
     @cached_property
     def _beside(self) -> tuple[Floats, Floats]:
@@ -177,13 +188,16 @@ class _LaterVisit:
 
     def _as_drawn(self, core: Mask) -> Mask:
         """With what the earlier outline held beyond its core, where that has stayed, and as generous as it was."""
-        window, was_core = self._window, self._carried(self._earlier.core) > 0.5
+        window, earlier = self._window, self._earlier
+        was_core = self._carried(earlier.core) > 0.5
         if not was_core.any():
             return core
         box, outline = Box.bounding(core | self._was_lesion).slices, core.copy()
         now, before = (distance_from(each[box], window.sampling) for each in (core, was_core))
         outline[box] |= (self._was_lesion & ~was_core)[box] & (now <= before + min(window.sampling) / 2)
-        if (lack := round(self._earlier.generosity * core.sum() - outline.sum())) > 0:
+        was_dead = self._was_lesion & (self._carried(earlier.excess) < earlier.share * earlier.level)
+        outline[box] |= was_dead[box] & enclosed(core[box])  # A rim may have opened.
+        if (lack := round(earlier.generosity * core.sum() - outline.sum())) > 0:
             nearness = window.smooth(core.astype(np.float32), 2 * SLACK_MM) * (self._allowed & ~outline)
             outline |= (nearness > 0) & (nearness >= np.sort(nearness, axis=None)[-min(lack, nearness.size)])
         return piece_at(outline, core)

@@ -1,6 +1,6 @@
 """Following a lesion, scored and timed: python Testing/Benchmarks/follow_up.py DATA
 
-Prints the figures of docs/follow-up.md, and the rows of docs/speed.md on following. DATA holds exams/.
+Prints the figures of docs/follow-up.md, and the rows of docs/speed.md on following. DATA holds exams/ and breast3d/.
 """
 
 import sys
@@ -14,9 +14,10 @@ from pathlib import Path
 
 import numpy as np
 import peers
+import scored_cases as scored
 
 sys.path.append(str(Path(__file__).parents[1] / "Support"))
-from treatments import TREATMENTS, contracted
+from treatments import TREATMENTS, contracted, fragmented, peeled, spread, unchanged
 from whole_exams import changed, resampled, with_noise
 
 from SEACLib import Box, Lesion, Region, Series, follow, prepare, read_series, segment
@@ -72,6 +73,28 @@ def real_exams(exams: dict[str, tuple[Series, Lesion]]) -> None:
         )
 
 
+def patients(data: Path) -> None:
+    """The tumours of breast3d, whose slabs are too thin to tell that nothing is left once they are tilted."""
+    found = defaultdict(list)
+    for number, each in enumerate(scored.read(data / "breast3d")[::2]):
+        finding = Lesion.of(scored.outline(each))
+        for treat in (unchanged, peeled, contracted, spread, fragmented):
+            later, truth = moved(*treat(each.series, finding), 200 + number)
+            try:
+                found[treat.__name__].append(scores(finding, follow(each.series, finding, later), truth))
+            except AlignmentError:
+                found[treat.__name__].append((0, np.inf, np.inf))
+    print_counts(found)
+    print("Refused", sum(np.isinf(row[1]) for rows in found.values() for row in rows))
+
+
+def print_counts(found: dict[str, list[Scores]]) -> None:
+    for fate, rows in found.items():
+        overlaps, volumes, diameters = np.abs(rows).T
+        counts = (f"{np.sum(each)}" for each in (overlaps >= 0.8, volumes <= 10, diameters <= 10))
+        print(f"| {fate} | {np.median(overlaps):.2f} | {' | '.join(counts)} |", flush=True)
+
+
 def strangers(exams: dict[str, tuple[Series, Lesion]]) -> None:
     """The other breast, also mirrored, and the other patient."""
     duke, whole, ucsf = exams.values()
@@ -108,10 +131,7 @@ def generated() -> None:
             later = revisit(still, Posture.drawn(still.series.grid, seed, 30, 8, 5), gain=2)
             truth = reduce(or_, later.truths) if fate != "gone" else later.truth - later.truth
             found[fate].append(scores(finding, follow(exam.series, finding, later.series), truth))
-    for fate, rows in found.items():
-        overlaps, volumes, diameters = np.abs(rows).T
-        counts = (f"{np.sum(each)}" for each in (overlaps >= 0.8, volumes <= 10, diameters <= 10))
-        print(f"| {fate} | {np.median(overlaps):.2f} | {' | '.join(counts)} |", flush=True)
+    print_counts(found)
 
 
 def speed(exams: dict[str, tuple[Series, Lesion]]) -> None:
@@ -148,3 +168,4 @@ if __name__ == "__main__":
     generated()
     strangers(EXAMS)
     real_exams(EXAMS)
+    patients(Path(sys.argv[1]))
