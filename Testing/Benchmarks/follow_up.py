@@ -21,6 +21,7 @@ from treatments import TREATMENTS, contracted, fragmented, peeled, spread, uncha
 from whole_exams import changed, resampled, with_noise
 
 from SEACLib import Box, Lesion, Region, Series, follow, prepare, read_series, segment
+from SEACLib.errors import SEACError
 from SEACLib.evaluation import dice
 from SEACLib.followup import AlignmentError, align
 from SEACLib.io.resampling import resample_region
@@ -82,7 +83,7 @@ def patients(data: Path) -> None:
             later, truth = moved(*treat(each.series, finding), 200 + number)
             try:
                 found[treat.__name__].append(scores(finding, follow(each.series, finding, later), truth))
-            except AlignmentError:
+            except SEACError:
                 found[treat.__name__].append((0, np.inf, np.inf))
     print_counts(found)
     print("Refused", sum(np.isinf(row[1]) for rows in found.values() for row in rows))
