@@ -50,6 +50,17 @@ def test_two_exams_of_two_lesions_come_back_in_both_formats(user: User, tmp_path
     assert all(map(hierarchy.GetItemDataNode, items))
 
 
+def test_the_sequence_toolbar_is_of_the_exam_on_view(user: User, tmp_path):
+    openTwoLesions(user, tmp_path)
+    openTwoLesions(user, tmp_path)
+    reopen(user, tmp_path / "scene.mrb")
+    toolbar = slicer.modules.sequences.toolBar()
+    assert toolbar.activeBrowserNode() is user.workspace.exam.source.browser
+    for exam in list(user.workspace.exams):
+        user.pick("exam", exam.name)
+        assert toolbar.activeBrowserNode() is exam.source.browser
+
+
 def test_the_two_masses_of_a_real_exam_keep_their_volumes(user: User, real_data, tmp_path):
     openFiles(user, real_data / "exams" / "duke_153", entry="Folder")
     outlineBoth(user, clicks := [(86, 46, 48), (58, 82, 59)])

@@ -17,7 +17,7 @@ from SEACModule.scene.arrivals import openArrivals, openVolumes
 from SEACModule.scene.exam import SceneExam
 from SEACModule.scene.nodes import Node
 from SEACModule.scene.remarks import remarksOn
-from SEACModule.scene.sources import plainVolumes, sourceOf
+from SEACModule.scene.sources import SequenceSource, plainVolumes, sourceOf
 from SEACModule.scene.workspace import Workspace
 
 
@@ -63,6 +63,8 @@ class ExamBar(Section):
         setItems(self._exams, list(map(self._title, sources)), current)
         self._menu.enabled = exam is not None
         self._showRemarks(exam)
+        if exam and isinstance(exam.source, SequenceSource):  # or the toolbar would name and play another exam
+            slicer.modules.sequences.setToolBarActiveBrowserNode(exam.source.browser)
 
     def _showRemarks(self, exam: SceneExam | None) -> None:
         """While a correction is worked through the old ones stay, greyed, so that the panel does not jump."""
