@@ -35,6 +35,10 @@ class Enhancement:
         """The weighted mean enhancement of curves (point, ...)."""
         return np.tensordot(self._weights / np.square(self._weights).sum(), curves, 1)
 
+    def early(self, curves: Floats) -> Floats:
+        """Their points up to the early phase."""
+        return curves[: self._counts[0]]
+
     def floors(self, box: Box) -> tuple[float, float]:
         """The noise in the uptake of a box's voxels, as a deviation, and the uptake that normal tissue may have."""
         phases = self.exam.curves(box).reshape(len(self.exam.phases), -1)
@@ -48,9 +52,14 @@ class Enhancement:
         return phases[before:] - phases[:before].mean(axis=0)
 
     @property
-    def _weights(self) -> Floats:
+    def _counts(self) -> tuple[int, int]:
+        """Of the phases after the contrast up to the early one, and after that."""
         timeline = self.exam.timeline
-        counts = timeline.early + 1 - timeline.pre_contrast, len(timeline.phases) - 1 - timeline.early
+        return timeline.early + 1 - timeline.pre_contrast, len(timeline.phases) - 1 - timeline.early
+
+    @property
+    def _weights(self) -> Floats:
+        counts = self._counts
         return np.repeat((1, tuned.LATE_WEIGHT) / np.sqrt(np.maximum(counts, 1)), counts).astype(np.float32)
 
 
@@ -89,9 +98,9 @@ class Likeness:
 
         return window.read(images, tuned.NOISE_BLUR_MM)
 
-    def uptake(self, curves: Floats) -> Floats:
-        """The likeness stands in for it."""
-        return curves[0]
+    def early(self, curves: Floats) -> Floats:
+        """The likeness stands in for the early phases."""
+        return curves[:1]
 
 
 Curves = Enhancement | Likeness

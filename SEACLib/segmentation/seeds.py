@@ -11,7 +11,7 @@ import numpy as np
 from SEACLib.geometry import Floats, Index, Mask, as_index
 from SEACLib.segmentation import models, tuned
 from SEACLib.segmentation.curves import Enhancement
-from SEACLib.segmentation.morphology import enclosed, long_axes
+from SEACLib.segmentation.morphology import long_axes
 from SEACLib.segmentation.start import Start
 from SEACLib.segmentation.tissues import Tissues
 from SEACLib.segmentation.window import Window
@@ -66,7 +66,7 @@ def seed_for(tissues: Tissues) -> tuple[Seed, Start | None]:
     click = tissues.place.click
     if wall := _wall_around(tissues, click):
         seed = Seed.at(tissues, wall)
-        if (start := seed.start_in(tissues)) and enclosed(start.lesion)[tissues.window.sample_at(click)]:
+        if (start := seed.start_in(tissues)) and tissues.is_dim_centre(tissues.spot(click), start.lesion):
             return seed, start
     seed = Seed.at(tissues, click)
     return seed, seed.start_in(tissues)

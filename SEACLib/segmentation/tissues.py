@@ -10,7 +10,7 @@ import numpy as np
 
 from SEACLib.geometry import Floats, Index, Mask
 from SEACLib.segmentation import models, tuned
-from SEACLib.segmentation.curves import Curves
+from SEACLib.segmentation.curves import Curves, Enhancement
 from SEACLib.segmentation.morphology import enclosed, long_axes, width
 from SEACLib.segmentation.settling import is_settled, settle
 from SEACLib.segmentation.start import Place, Start, sprawls
@@ -33,6 +33,8 @@ class Tissues:
 
     @cached_property
     def uptake(self) -> Floats:
+        """Only a dynamic exam has one."""
+        assert isinstance(self.curves, Enhancement)
         return self.curves.uptake(self.values)
 
     @cached_property
@@ -48,9 +50,7 @@ class Tissues:
 
         Tissue whose uptake is ``normal`` at most need not be wider. Brighter tissue all around the voxel's stays.
         """
-        reach = max(tuned.CLICK_MM, min(self.window.sampling)) + ROUNDING_MM
-        spot = (self.window.distance_to(voxel) <= reach) & self.allowed
-        spot[self.window.sample_at(voxel)] = True
+        spot = self.spot(voxel)
         found = outer = self._piece(spot, within)
         for _ in range(MOST_NEIGHBOURS):
             if self._width(outer.lesion) < tuned.WIDER * self._width(spot):
@@ -58,7 +58,7 @@ class Tissues:
             inner = self._piece(spot, self._grown(outer.lesion), outer)
             if np.count_nonzero(inner.lesion) <= 2**inner.lesion.ndim:  # One cell of samples fits any model.
                 inner = replace(inner, lesion=spot)
-            if self._is_dim_centre(inner):
+            if self.is_dim_centre(inner.lesion, inner.neighbours[-1]):
                 break
             wider = self._width(outer.lesion) / self._width(inner.lesion)
             pure = inner.neighbours[-1] & ~self._grown(~outer.lesion)
@@ -75,18 +75,27 @@ class Tissues:
         """Whether it lies far apart from what is around it."""
         return models.separation(self.values, lesion, self.window.ring(self._grown(lesion), tuned.GAP_MM)) > APART
 
+    def is_dim_centre(self, centre: Mask, around: Mask) -> bool:
+        """Whether it lags behind the tissue that encloses it, as the middle of a tumour that is dead or fills late.
+
+        A lesion that has caught up with its gland by the early phase does not.
+        """
+        if not around.any():
+            return False
+        own, other = (np.median(self.curves.early(self.values)[:, each], axis=1) for each in (centre, around))
+        lags = (own < tuned.KEPT * other)[other >= other.max() / 2].all()
+        return bool(lags and enclosed(around)[centre].mean() > 1 / 2)
+
+    def spot(self, voxel: Index) -> Mask:
+        """The samples for which a click there stands."""
+        reach = max(tuned.CLICK_MM, min(self.window.sampling)) + ROUNDING_MM
+        spot = (self.window.distance_to(voxel) <= reach) & self.allowed
+        spot[self.window.sample_at(voxel)] = True
+        return spot
+
     def _is_mass(self, piece: Mask) -> bool:
         """Whether it ends within the window and is compact, as neither gland nor a vessel is."""
         return not (any(piece.take((0, -1), axis).any() for axis in long_axes(piece)) or sprawls(piece, self.window))
-
-    def _is_dim_centre(self, inner: Start) -> bool:
-        """Whether it enhances less than the tissue that encloses it, as the middle of a tumour does that fills late."""
-        around = inner.neighbours[-1]
-        return bool(
-            around.any()
-            and np.median(self.uptake[inner.lesion]) < tuned.KEPT * np.median(self.uptake[around])
-            and enclosed(around)[inner.lesion].mean() > 1 / 2
-        )
 
     def _piece(self, first: Mask, tissue: Mask, outer: Start | None = None) -> Start:
         """What is told from tissue that does not enhance and, within an ``outer`` piece, from the rest of that."""

@@ -128,6 +128,14 @@ def test_a_part_of_a_mass_with_a_curve_of_its_own_is_doubted_and_the_whole_mass_
     assert whole.doubts == ()
 
 
+def test_a_lesion_that_starts_late_and_catches_up_is_no_dim_centre_of_its_gland():
+    gland, lesion = (100, 200, 215, 220, 220, 220), (100, 100, 130, 220, 240, 240)
+    series, ball = balls((60, 60, 30), (1, 1, 2), (30, 30, 15), (99, (100,) * 6), (24, gland), (8, lesion))
+    noisy = series.phases + np.random.default_rng(0).normal(0, 4, (6, *ball.shape))
+    series = Series(noisy, series.grid, times_s=(0, 30, 60, 90, 150, 400))
+    assert (segment(series, [(30, 30, 15)]).mask != ball).sum() < 0.15 * ball.sum()
+
+
 @pytest.mark.parametrize("kind", BY_CURVE)
 def test_neither_gland_nor_a_vessel_is_taken_for_a_larger_mass(kind):
     exam = hard_exam(kind, 10, seed=10)
