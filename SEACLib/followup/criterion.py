@@ -62,9 +62,14 @@ class Criterion:
         usual, low = from_share(LOW_SHARE), from_share(0)
         return low if low.generosity == 1 < usual.generosity else usual
 
+    @property
+    def least(self) -> float:
+        """The threshold at this visit."""
+        return self.share * self.level
+
     def threshold(self, level: float, gain: float) -> float:
         """For a later lesion of that level, at that gain. A low share must not outlast the nodule that caused it."""
-        return max(self.share * level, min(LOW_SHARE * level, gain * self.share * self.level))
+        return max(self.share * level, min(LOW_SHARE * level, gain * self.least))
 
 
 def level_of(values: Floats) -> float:

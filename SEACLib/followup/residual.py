@@ -6,6 +6,7 @@ Vessels do not count, nor does what enhanced beside the finding before and was n
 from __future__ import annotations
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -83,6 +84,14 @@ def _matching_phase(earlier: PreparedExam, later: PreparedExam) -> int:
     return timeline.phases[timeline.nearest(seconds[earlier.timeline.early], after)]
 
 
+class _Limit(NamedTuple):
+    """The excess that a remnant needs under a blur: to be ``distinct`` from normal tissue, and to enhance at all."""
+
+    blur_mm: float
+    distinct: Floats
+    floor: Floats
+
+
 class _LaterVisit:
     """The later visit on the window of its ``rise``. ``carried`` brings an array of the earlier one there."""
 
@@ -116,9 +125,14 @@ class _LaterVisit:
         return bool((self._scores(outline)[outline] >= CLEAR).any())
 
     def _scores(self, mask: Mask, enough: float = np.inf) -> Floats:
-        """By what factor each place in a mask passes the limits of a remnant, or an excess that is ``enough``."""
-        excess, limits = self._excess * mask, self._limits.items()
-        return np.maximum.reduce([self._window.smooth(excess, mm) / np.minimum(least, enough) for mm, least in limits])
+        """By what factor each place in a mask passes for a remnant, if an excess of ``enough`` is always distinct."""
+        excess = self._excess * mask
+        return np.maximum.reduce(
+            [
+                self._window.smooth(excess, mm) / np.maximum(np.minimum(distinct, enough), floor)
+                for mm, distinct, floor in self._limits
+            ]
+        )
 
     def _unchanged(self) -> Mask:
         """What still passes the earlier threshold, in each piece of the finding of which most does.
@@ -127,7 +141,7 @@ class _LaterVisit:
         """
         earlier, (labels, count) = self._earlier, ndimage.label(self._was_lesion, _CORNERS)
         was_core = (self._carried(earlier.core) > 0.5) & self._was_lesion
-        passes = was_core & (self._excess >= self._gain * earlier.share * earlier.level) & self._allowed
+        passes = was_core & (self._excess >= self._gain * earlier.least) & self._allowed
         now, before = (np.bincount(labels[each], minlength=count + 1) for each in (passes, was_core))
         return passes & (now >= UNCHANGED * before)[labels]
 
@@ -144,7 +158,7 @@ class _LaterVisit:
         candidates = bright & ~others & (self._near_bed | body) & (~vessels | self._was_thin)
         own = candidates & ~vessels & ~spent
         # However mottled the gland is, a focus that would have been lesion at the earlier visit counts.
-        scores = self._scores(own, DIMMED * self._gain * self._earlier.share * self._earlier.level or np.inf)
+        scores = self._scores(own, DIMMED * self._gain * self._earlier.least or np.inf)
         scores *= own & self._bed & ~window.grown(others, SLACK_MM)
         pieces = _without_specks(piece_at(candidates, scores >= least_score), window)
         if level < self._gain * self._earlier.level / RISEN**2:  # So faint a threshold lets tendrils of noise pass.
@@ -170,14 +184,15 @@ class _LaterVisit:
         return self._excess >= _highest_near(self._excess, self._window) / 2
 
     @cached_property
-    def _limits(self) -> dict[float, Floats]:
-        """The least excess of a remnant under each blur. It need not stand out more than the earlier lesion did."""
-        rise, earlier, limits = self._rise, self._earlier, {}
+    def _limits(self) -> list[_Limit]:
+        rise, earlier, limits = self._rise, self._earlier, []
         for mm, deviations in DISTINCT.items():
-            spread = rise.spread(self._window.smooth(self._excess, mm), self._normal)
-            least = np.maximum(deviations * spread, LEAST_ENHANCEMENT[mm] * self._window.smooth(rise.baseline, mm))
+            distinct = deviations * rise.spread(self._window.smooth(self._excess, mm), self._normal)
+            floor = LEAST_ENHANCEMENT[mm] * self._window.smooth(rise.baseline, mm)
             own = self._gain * earlier.rise.window.smooth(earlier.excess * earlier.core, mm).max() / RISEN
-            limits[mm] = np.maximum(np.minimum(least, own or np.inf), 1e-3 * np.abs(self._excess).max())
+            # It need not stand out more than the earlier lesion did.
+            distinct, floor = (np.minimum(each, own or np.inf) for each in (distinct, floor))
+            limits.append(_Limit(mm, distinct, np.maximum(floor, 1e-3 * np.abs(self._excess).max())))
         return limits
 
     @cached_property
@@ -195,7 +210,7 @@ class _LaterVisit:
         box, outline = Box.bounding(core | self._was_lesion).slices, core.copy()
         now, before = (distance_from(each[box], window.sampling) for each in (core, was_core))
         outline[box] |= (self._was_lesion & ~was_core)[box] & (now <= before + min(window.sampling) / 2)
-        was_dead = self._was_lesion & (self._carried(earlier.excess) < earlier.share * earlier.level)
+        was_dead = self._was_lesion & (self._carried(earlier.excess) < earlier.least)
         outline[box] |= was_dead[box] & enclosed(core[box])  # A rim may have opened.
         if (lack := round(earlier.generosity * core.sum() - outline.sum())) > 0:
             nearness = window.smooth(core.astype(np.float32), 2 * SLACK_MM) * (self._allowed & ~outline)

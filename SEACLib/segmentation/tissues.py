@@ -83,7 +83,7 @@ class Tissues:
         if not around.any():
             return False
         own, other = (np.median(self.curves.early(self.values)[:, each], axis=1) for each in (centre, around))
-        lags = (own < tuned.KEPT * other)[other >= other.max() / 2].all()
+        lags = other.max() > 0 and (own < tuned.KEPT * other)[other >= other.max() / 2].all()
         return bool(lags and enclosed(around)[centre].mean() > 1 / 2)
 
     def spot(self, voxel: Index) -> Mask:

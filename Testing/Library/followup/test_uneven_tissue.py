@@ -61,3 +61,7 @@ def test_a_bright_focus_in_mottled_gland_is_no_complete_response():
     assert dice(found, Region.from_mask(focus, GRID)) > 0.8
     assert Doubt.WEAK_BOUNDARY in found.doubts
     assert followed(before, gland).is_gone
+
+
+def test_what_was_faint_before_does_not_make_a_remnant_of_a_trace():
+    assert followed(0.1 + 0.3 * ball(12), 0.1 + 0.12 * ball(6)).is_gone
