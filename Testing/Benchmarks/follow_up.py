@@ -17,7 +17,7 @@ import peers
 import scored_cases as scored
 
 sys.path.append(str(Path(__file__).parents[1] / "Support"))
-from treatments import TREATMENTS, contracted, fragmented, peeled, spread, unchanged
+from treatments import TREATMENTS, contracted, faint, fragmented, peeled, spread, unchanged
 from whole_exams import changed, resampled, with_noise
 
 from SEACLib import Box, Lesion, Region, Series, follow, prepare, read_series, segment
@@ -79,7 +79,7 @@ def patients(data: Path) -> None:
     found = defaultdict(list)
     for number, each in enumerate(scored.read(data / "breast3d")[::2]):
         finding = Lesion.of(scored.outline(each))
-        for treat in (unchanged, peeled, contracted, spread, fragmented):
+        for treat in (unchanged, peeled, contracted, spread, faint, fragmented):
             later, truth = moved(*treat(each.series, finding), 200 + number)
             try:
                 found[treat.__name__].append(scores(finding, follow(each.series, finding, later), truth))
