@@ -98,7 +98,8 @@ class _LaterVisit:
     def __init__(self, rise: EarlyRise, bed: Mask, allowed: Mask, earlier: Criterion, carried: Sampler) -> None:
         self._rise, self._bed, self._allowed, self._earlier, self._carried = rise, bed, allowed, earlier, carried
         self._window = window = rise.window
-        self._was_lesion = carried(earlier.outline) > 0.5
+        self._was_lesion, self._was_core = (carried(each) > 0.5 for each in (earlier.outline, earlier.core))
+        self._excess_before = carried(earlier.excess)
         self._near_bed, self._beyond_bed = window.grown(bed, SLACK_MM), ~window.grown(bed, 2 * SLACK_MM)
         self._gain = _ratio(np.abs(rise.baseline), np.abs(carried(earlier.rise.baseline, np.nan)), self._beyond_bed)
         usual = 2 * carried(earlier.rise.gained, np.inf) + (earlier.level / 3 or np.inf)
@@ -140,7 +141,7 @@ class _LaterVisit:
         The clumps of a non-mass area are too thin and faint to count as remnants, yet they have not responded.
         """
         earlier, (labels, count) = self._earlier, ndimage.label(self._was_lesion, _CORNERS)
-        was_core = (self._carried(earlier.core) > 0.5) & self._was_lesion
+        was_core = self._was_core & self._was_lesion
         passes = was_core & (self._excess >= self._gain * earlier.least) & self._allowed
         now, before = (np.bincount(labels[each], minlength=count + 1) for each in (passes, was_core))
         return passes & (now >= UNCHANGED * before)[labels]
@@ -173,7 +174,7 @@ class _LaterVisit:
         The first may have faded with the lesion. The second may be anywhere within the slack.
         """
         earlier, window = self._earlier, self._earlier.rise.window
-        before = self._gain * self._carried(earlier.excess)
+        before = self._gain * self._excess_before
         edge = self._window.grown(self._was_lesion, SLACK_MM) & ~self._was_lesion
         others = _highest_near(earlier.excess * ~window.grown(earlier.outline, SLACK_MM), window)
         return min(_ratio(self._excess, before, edge), 1) * before, self._gain * self._carried(others)
@@ -203,14 +204,13 @@ class _LaterVisit:
 
     def _as_drawn(self, core: Mask) -> Mask:
         """With what the earlier outline held beyond its core, where that has stayed, and as generous as it was."""
-        window, earlier = self._window, self._earlier
-        was_core = self._carried(earlier.core) > 0.5
+        window, earlier, was_core = self._window, self._earlier, self._was_core
         if not was_core.any():
             return core
         box, outline = Box.bounding(core | self._was_lesion).slices, core.copy()
         now, before = (distance_from(each[box], window.sampling) for each in (core, was_core))
         outline[box] |= (self._was_lesion & ~was_core)[box] & (now <= before + min(window.sampling) / 2)
-        was_dead = self._was_lesion & (self._carried(earlier.excess) < earlier.least)
+        was_dead = self._was_lesion & (self._excess_before < earlier.least)
         outline[box] |= was_dead[box] & enclosed(core[box])  # A rim may have opened.
         if (lack := round(earlier.generosity * core.sum() - outline.sum())) > 0:
             nearness = window.smooth(core.astype(np.float32), 2 * SLACK_MM) * (self._allowed & ~outline)
